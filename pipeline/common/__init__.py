@@ -1,0 +1,1 @@
+"""What every package needs: errors, wording and system-specific calls."""

@@ -1,0 +1,20 @@
+"""The errors that reach a user as one message."""
+
+
+class CasewiseError(Exception):
+    """The job could not run. The message names the cause and the remedy."""
+
+    exit_code = 2
+
+
+class FaultFound(CasewiseError):
+    """The job stopped at a fault in the data, such as a wrong answer key."""
+
+    exit_code = 1
+
+
+def cause_of(error: BaseException) -> str:
+    """An error in plain words, without Python's `[Errno 13]`."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror[0].lower() + error.strerror[1:]
+    return str(error) or type(error).__name__

@@ -1,0 +1,63 @@
+"""Numbers and users' text, put into words for messages."""
+
+from collections.abc import Sequence
+
+_TIME_UNITS = ((1e9, "s"), (1e6, "ms"), (1e3, "µs"))
+_SIZE_UNITS = ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB"))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def duration(nanoseconds: float) -> str:
+    return _scaled(nanoseconds, _TIME_UNITS, "ns")
+
+
+def byte_size(count: float) -> str:
+    return _scaled(count, _SIZE_UNITS, "bytes")
+
+
+def _scaled(amount: float, units: Sequence[tuple[float, str]], smallest: str) -> str:
+    for size, unit in units:
+        if amount >= size:
+            scaled = amount / size
+            return f"{scaled:.3g} {unit}" if scaled < 100 else f"{scaled:,.0f} {unit}"
+    return f"{amount:.0f} {smallest}"
+
+
+def printable(text: str) -> str:
+    """`text` with control characters and undecodable bytes spelled out, safe on a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(map(_spelled, text))
+
+
+def _spelled(character: str) -> str:
+    if character.isprintable() or character in "\xa0\u3000":
+        return character
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def as_text(data: bytes) -> str:
+    """Decode UTF-8 so that `as_bytes` gives any other bytes back."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+
+
+def quoted(text: str, limit: int = 40) -> str:
+    return f"'{printable(shortened(text, limit))}'"
+
+
+def listed(items: Sequence[object], limit: int = 8) -> str:
+    shown = ", ".join(map(str, items[:limit]))
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"

@@ -1,0 +1,1 @@
+"""Batches of cases, run on a local pool or a cluster."""

@@ -1,0 +1,1 @@
+"""A module per command. Jobs join the other packages and print nothing."""

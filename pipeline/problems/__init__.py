@@ -1,0 +1,1 @@
+"""The Problem interface and the built-in problems."""

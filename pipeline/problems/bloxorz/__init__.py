@@ -1,0 +1,1 @@
+"""Bloxorz I (POJ 3322): a box rolls over a floor."""

@@ -1,0 +1,50 @@
+"""Bloxorz I behind the Problem interface."""
+
+import re
+from collections.abc import Iterable, Sequence
+from types import MappingProxyType
+
+from pipeline.problems.bloxorz import parsing, rules
+from pipeline.problems.bloxorz.scanning import BloxorzScanner
+from pipeline.problems.maps.problem import MapProblem
+from pipeline.problems.outcomes import Solution
+
+_SHAPE = re.compile(rb"\s*(?:0\s+0\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})")
+
+
+class Bloxorz(MapProblem):
+    id = "bloxorz"
+    unreachable = "Impossible"
+    example = "3 6\n######\n#X..O#\n######"
+    quirks = parsing.QUIRKS
+    opening = re.compile(rb"\s*+[-+]?[0-9][^\n]*+\s*+(?:[^-+0-9]|\Z|0\s+0)")
+    _bounds = MappingProxyType({"R": rules.SIDES, "C": rules.SIDES})
+
+    def scanner(self, chunks: Iterable[bytes]) -> BloxorzScanner:
+        return BloxorzScanner(chunks, self.kernel)
+
+    def has_shape(self, head: bytes) -> bool:
+        return _SHAPE.match(head) is not None
+
+    def parse(self, case: str) -> rules.Floor:
+        return parsing.parse(case)
+
+    def solve(self, case: rules.Floor) -> Solution:
+        search = rules.search(case)
+        moves = None if search.route is None else len(search.route)
+        size = len(case.rows) * len(case.rows[0])
+        return self.solution(moves, size, len(search.reached), case.quirks)
+
+    def join(self, cases: Sequence[str]) -> str:
+        return "".join(f"{case}\n" for case in cases) + "0 0\n"
+
+    def _dispute(self, case: str) -> str | None:
+        floor = self.parse(case)
+        if parsing.NO_BORDER not in floor.quirks:
+            return None
+        # A box that overhangs the edge moves as if a fragile cell lay there.
+        rows = [row + rules.FRAGILE for row in floor.rows]
+        overhanging = parsing.unparse([*rows, rules.FRAGILE * len(rows[0])])
+        if self.answer(overhanging) == self.answer(case):
+            return None
+        return "the border is not all '#', and published solutions differ on overhanging the edge"

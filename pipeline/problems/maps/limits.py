@@ -1,0 +1,18 @@
+"""How large the built-in problems' input may be. docs/limits.md lists the same values."""
+
+MAX_CELLS = 30_000_000
+MAX_SIDE = 1_000_000  # kernels pad the edges, so a longer, thinner map would cost too much memory
+MAX_POINTS = 1_000_000_000
+MAX_CASES = 1_000_000_000
+MAX_DIGITS = 18  # fits in 64 bits
+
+
+def size_fault(rows: int, columns: int) -> str | None:
+    if rows < 1 or columns < 1:
+        return f"expected a size of at least 1×1, found {rows}×{columns}"
+    if max(rows, columns) > MAX_SIDE or rows * columns > MAX_CELLS:
+        return (
+            f"expected a map within the limit of {MAX_CELLS:,} cells and {MAX_SIDE:,} a side, "
+            f"found {rows}×{columns}"
+        )
+    return None

@@ -1,0 +1,1 @@
+"""March (HDU 3955): a unit crosses a hex map."""

@@ -1,0 +1,184 @@
+"""Finds the cases of a March file.
+
+Numbers may be wrapped in any way, so a case ends where its count of numbers says. One lost
+number would then shift every later case. A case's end is therefore trusted only with a second
+sign: the usual line layout, or a next case that starts well there.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from pipeline.common.words import as_text, counted, quoted
+from pipeline.problems.cases import Cases, Finding, Gravity, InvalidCase
+from pipeline.problems.maps import reading
+from pipeline.problems.maps.limits import MAX_CASES, size_fault
+from pipeline.problems.maps.scanner import Scanner, Starved
+from pipeline.problems.march.rules import CASES
+
+_TOKEN = re.compile(rb"\S+")
+_SIZE = re.compile(rb"([-+]?[0-9]{1,18})\s+([-+]?[0-9]{1,18})(?!\S)")
+_CASES_LOOKED_AHEAD = 8
+_LINES_SEARCHED = 10_000
+
+
+class MarchScanner(Scanner):
+    def __init__(
+        self, chunks: Iterable[bytes], kernel: Any, accepts: Callable[[bytes], bool]
+    ) -> None:
+        super().__init__(chunks, kernel)
+        self._accepts = accepts
+        self._declared: int | None = None
+        self._last_end_unsure = False
+
+    def wanted(self) -> int:
+        return (self._declared or 0) - self.found
+
+    def step(self) -> list[Cases | Finding]:
+        start = self.skip_spaces(self.position)
+        if self._declared is None:
+            return self._read_count(start)
+        if start == len(self.data) or self.found == self._declared:
+            return self._close(start)
+        end = self._counted_end(start)
+        if end is not None and self._confirmed(start, end):
+            return [self.take(start, end)]
+        if (by_lines := self._end_by_lines(start)) is not None:
+            return [self.take(start, by_lines)]
+        if end is not None and self._accepts(self.data[start:end]):
+            self._last_end_unsure = not self._tidy(start, end)
+            return [self.take(start, end)]
+        return self._lose_track(start, end)
+
+    def _read_count(self, start: int) -> list[Cases | Finding]:
+        token = _TOKEN.match(self.data, start)
+        end = self.settled(token.end() if token else start)
+        text, expected = as_text(self.data[start:end]), "T, the number of cases"
+        self.advance(start)
+        if not text:
+            self.done = True
+            return [self.finding(Gravity.INVALID, f"expected {expected}, found the end of the file")]
+        try:
+            count = reading.integer(text, reading.TOKEN.match(text), expected)
+        except InvalidCase as error:
+            return [self.give_up(start, str(error))]
+        if not 0 <= count <= MAX_CASES:
+            message = f"expected T from 1 to the limit of {MAX_CASES:,}, found {count}"
+            return [self.give_up(start, message)]
+        self._declared = count
+        notes: list[Cases | Finding] = []
+        if count > CASES[1]:
+            notes.append(self.finding(Gravity.IRREGULAR, f"T is above the statement's {CASES[1]}"))
+        self.advance(end)
+        return notes
+
+    def _close(self, start: int) -> list[Cases | Finding]:
+        declared = counted(self._declared or 0, "case")
+        if start < len(self.data):
+            found = quoted(as_text(self.token(start)))
+            message = f"expected the end of the file after {declared} (T), found {found}"
+            return [self.give_up(start, message)]
+        self.done = True
+        if self.wanted():
+            return [self.finding(Gravity.INVALID, f"expected {declared} (T), found {self.found:,}")]
+        return [] if self.found else [self.finding(Gravity.IRREGULAR, "the file holds no cases")]
+
+    def _lose_track(self, start: int, end: int | None) -> list[Cases | Finding]:
+        if end is None:
+            end = len(self.data) if self._size(start) else self.line_end(start)
+        rest = self.skip_spaces(end)
+        case = self.take(start, end)
+        if rest == len(self.data):
+            return [case]
+        culprit = f"case {self.found}" + (" or the one before" if self._last_end_unsure else "")
+        left = f" ({counted(self.wanted(), 'more case')} by T)" if self.wanted() else ""
+        return [case, self.give_up(rest, f"can't tell where {culprit} ends{left}")]
+
+    def _size(self, start: int) -> tuple[int, int] | None:
+        self.settled(self._skip_tokens(start, 2) or len(self.data))
+        header = _SIZE.match(self.data, start)
+        size = (int(header[1]), int(header[2])) if header else (0, 0)
+        return None if size_fault(*size) else size
+
+    def _skip_tokens(self, start: int, count: int) -> int | None:
+        if self.kernel is not None:
+            return self.kernel.tokens_end(self.data, start, count) or None
+        token = next(islice(_TOKEN.finditer(self.data, start), count - 1, None), None)
+        return token.end() if token else None
+
+    def _counted_end(self, start: int) -> int | None:
+        if (size := self._size(start)) is None:
+            return None
+        end = self._skip_tokens(start, size[0] * size[1] + 7)
+        self.settled(end or len(self.data))
+        return end
+
+    def _width(self, start: int, end: int) -> int:
+        """How many numbers stand between two offsets, counted up to five."""
+        return len(list(islice(_TOKEN.finditer(self.data, start, end), 5)))
+
+    def _opens_case(self, start: int) -> bool:
+        """Whether the file ends at `start`, or a line of three numbers starts there."""
+        if start == len(self.data):
+            return True
+        fourth = self._skip_tokens(start, 4) or self.settled(len(self.data))
+        line_end = self.data.find(b"\n", start, fourth)
+        return self._width(start, fourth if line_end < 0 else line_end) == 3
+
+    def _tidy(self, start: int, end: int) -> bool:
+        """Whether the case has a first line of three numbers and a last line of four."""
+        following = self.skip_spaces(end)
+        last_line = self.data.rfind(b"\n", start, end)
+        return (
+            (following == len(self.data) or self.data.find(b"\n", end, following) >= 0)
+            and last_line >= 0
+            and self._width(last_line, end) == 4
+            and self._opens_case(start)
+        )
+
+    def _confirmed(self, start: int, end: int) -> bool:
+        try:
+            if self._tidy(start, end) and self._opens_case(self.skip_spaces(end)):
+                return True
+            for _ in range(_CASES_LOOKED_AHEAD):
+                start = self.skip_spaces(end)
+                if start == len(self.data):
+                    return True
+                if (following := self._counted_end(start)) is None:
+                    return False
+                end = following
+                if self._tidy(start, end) or self._accepts(self.data[start:end]):
+                    return True
+        except Starved:
+            if not self.full:
+                raise
+        return False
+
+    def _lines(self, start: int) -> Iterator[tuple[int, int]]:
+        while (start := self.skip_spaces(start)) < len(self.data):
+            end = self.line_end(start)
+            yield start, end
+            start = end
+
+    def _end_by_lines(self, start: int) -> int | None:
+        """The end of a damaged case that is written a row to a line."""
+        size = self._size(start)
+        if size and self._opens_case(start):
+            lines = list(islice(self._lines(start), size[0] + 2))
+            misfits = sum(len(self.data[a:b].split()) != size[1] for a, b in lines[1:-1])
+            closed = self._width(*lines[-1]) == 4
+            in_shape = len(lines) == size[0] + 2 and (misfits <= 1 if closed else misfits == 0)
+            if in_shape and self._starts_well(lines[-1][1], surely=not closed):
+                return lines[-1][1]
+        for line in islice(self._lines(start), 1, _LINES_SEARCHED):
+            if self._width(*line) == 4 and self._opens_case(self.skip_spaces(line[1])):
+                return line[1] if self._starts_well(line[1], surely=True) else None
+        return None
+
+    def _starts_well(self, offset: int, *, surely: bool) -> bool:
+        start = self.skip_spaces(offset)
+        if start == len(self.data) or not surely:
+            return self._opens_case(start)
+        end = self._counted_end(start)
+        return end is not None and self._tidy(start, end) and self._accepts(self.data[start:end])

@@ -1,0 +1,1 @@
+"""Picklable descriptions of solvers, and the Problem that each stands for."""

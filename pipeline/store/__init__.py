@@ -1,0 +1,1 @@
+"""Run folders: table schemas, whole-or-nothing writes, and reading runs back."""
