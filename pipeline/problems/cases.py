@@ -15,6 +15,7 @@ class Gravity(Enum):
     NOTICE = "notice"  # legal, but probably not meant
     IRREGULAR = "irregular"  # outside the statement, with one sensible answer
     INVALID = "invalid"  # no trustworthy answer
+    FAILED = "failed"  # not the text's fault: it could not be read, or the solver broke
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Finding:
     message: str
     line: int | None = None
     column: int | None = None
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.gravity in (Gravity.INVALID, Gravity.FAILED)
 
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"

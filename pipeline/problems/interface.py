@@ -115,9 +115,9 @@ class Problem:
             stepwise.solve(self, cases, index, repeat, heartbeat) for index in range(len(cases))
         )
 
-    def _inspect(self, case: str, *, flagged: bool) -> list[Finding]:
-        """What `validate` reports. `flagged` says that solving the case left a message."""
-        return stepwise.inspect(self, case)
+    def _inspect(self, case: str, message: str | None) -> list[Finding]:
+        """What `validate` reports of a case, given the message that solving it left."""
+        return stepwise.inspect(self, case, flagged=message is not None)
 
     def _measure(self, case: bytes) -> Sequence[int]:
         """A solved case's value for each of `_bounds`."""

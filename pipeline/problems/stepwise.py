@@ -18,10 +18,6 @@ _INT64 = range(-(2**63), 2**63)
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
 
 
-class SolverFailed(Exception):
-    """A solver's own code raised while it split a file."""
-
-
 def whole_text(chunks: Iterable[bytes]) -> bytes:
     parts, size = [], 0
     for chunk in chunks:
@@ -56,7 +52,7 @@ def scan(problem: "Problem", chunks: Iterable[bytes]) -> Iterator[Cases | Findin
     if isinstance(failure, InvalidCase):
         yield failure.finding()
     elif failure:
-        raise SolverFailed(f"split failed: {describe(failure, problem)}")
+        yield Finding(Gravity.FAILED, f"split failed: {describe(failure, problem)}")
     elif not texts:
         yield Finding(Gravity.IRREGULAR, "the file holds no cases")
 
@@ -133,15 +129,16 @@ def _median(values: Sequence[int]) -> int:
     return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) // 2
 
 
-def inspect(problem: "Problem", case: str) -> list[Finding]:
-    if not problem._has("check"):
-        return []
+def inspect(problem: "Problem", case: str, *, flagged: bool) -> list[Finding]:
+    """A flagged case is solved again, for its warning or for the exact place of its fault."""
     try:
-        return [Finding(Gravity.IRREGULAR, str(fault)) for fault in problem.check(case) or ()]
+        faults = [_as_solution(problem.solve(problem.parse(case))).warning] if flagged else []
+        faults += (problem.check(case) or ()) if problem._has("check") else ()
+        return [Finding(Gravity.IRREGULAR, str(fault)) for fault in faults if fault]
     except InvalidCase as error:
         return [error.finding()]
     except (Exception, SystemExit) as error:
-        return [Finding(Gravity.INVALID, f"check failed: {describe(error, problem)}")]
+        return [Finding(Gravity.FAILED, f"check failed: {describe(error, problem)}")]
 
 
 def describe(error: BaseException, problem: "Problem") -> str:

@@ -123,17 +123,17 @@ class MapProblem(Problem, ABC):
                     outcomes.put(index, stepwise.solve(self, cases, index, repeat, heartbeat))
         return outcomes
 
-    def _inspect(self, case: str, *, flagged: bool) -> list[Finding]:
-        if not flagged:
-            return []
+    def _inspect(self, case: str, message: str | None) -> list[Finding]:
+        return self.findings(case) if message else []
+
+    def findings(self, case: str) -> list[Finding]:
         try:
             return reading.findings(self.quirks, self.parse(case).quirks, case)
         except InvalidCase as error:
             return [error.finding()]
 
     def check(self, case: str) -> list[str]:
-        findings = self._inspect(case, flagged=True)
-        return [str(finding) for finding in findings if finding.gravity is not Gravity.NOTICE]
+        return [str(each) for each in self.findings(case) if each.gravity is not Gravity.NOTICE]
 
     def _measure(self, case: bytes) -> Sequence[int]:
         return [int(number) for number in case.split(None, len(self._bounds))[:-1]]

@@ -1,0 +1,91 @@
+"""Printing. Users' text never reaches the terminal as control characters."""
+
+import io
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TextIO
+
+from pipeline.common.words import counted, printable
+
+if TYPE_CHECKING:
+    from pipeline.jobs.intake import Skipped
+
+_RED, _YELLOW, _BOLD = "31", "33", "1"
+SHOWN = 20  # messages of a kind, without --verbose
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _styled(text: str, style: str, stream: TextIO) -> str:
+    return f"\x1b[{style}m{text}\x1b[0m" if has_colour(stream) else text
+
+
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def heading(line: str) -> None:
+    print(_styled(printable(line), _BOLD, sys.stdout))
+
+
+def _tell(label: str, style: str, message: str) -> None:
+    print(f"{_styled(label, style, sys.stderr)} {printable(message)}", file=sys.stderr)
+
+
+def error(message: str) -> None:
+    _tell("error:", _RED, message)
+
+
+def warn(message: str) -> None:
+    _tell("warning:", _YELLOW, message)
+
+
+def faults(messages: Sequence[str], total: int, *, verbose: bool, where: str) -> None:
+    shown = messages if verbose else messages[:SHOWN]
+    for message in shown:
+        error(message)
+    if total > len(shown):
+        error(f"and {total - len(shown):,} more; see {where}")
+
+
+def warnings(kinds: Mapping[str, tuple[int, str]], *, verbose: bool) -> None:
+    for message, (count, place) in list(kinds.items())[: None if verbose else SHOWN]:
+        warn(f"{place}: {message}" + (f" (and {count - 1:,} more like it)" if count > 1 else ""))
+    if len(kinds) > SHOWN and not verbose:
+        warn(f"and {len(kinds) - SHOWN:,} more kinds; -v lists them")
+
+
+def skipped(files: "Sequence[Skipped]", *, verbose: bool) -> None:
+    if files:
+        say(f"Skipped {counted(len(files), 'file')}" + (":" if verbose else "; -v says which and why."))
+    for file in sorted(files, key=lambda file: file.name) if verbose else ():
+        say(f"  {file.name}: {file.reason}")
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF")
+        for each in text
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
+    """`align` has `<` or `>` for each column."""
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        cells = []
+        for cell, width, side in zip(line, widths, align, strict=True):
+            padding = " " * (width - _width(cell))
+            cells.append(cell + padding if side == "<" else padding + cell)
+        (say if number else heading)("  ".join(cells).rstrip())

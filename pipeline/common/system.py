@@ -1,0 +1,163 @@
+"""Every call that differs between operating systems, but for the sandbox's."""
+
+import contextlib
+import mmap
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+NAMES_IGNORE_CASE = sys.platform in ("win32", "darwin")
+_PIPE_BYTES = 1 << 20  # the most that Linux gives an ordinary user
+_PR_SET_PDEATHSIG = 1
+
+
+def usable_cores() -> int:
+    """The cores that this process may use: its affinity, and a container's CPU quota."""
+    if not hasattr(os, "sched_getaffinity"):
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
+    with contextlib.suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, -(-quota // period))
+    return cores
+
+
+def host_name() -> str:
+    return os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")
+
+
+def machine() -> dict[str, object]:
+    processor = os.environ.get("PROCESSOR_IDENTIFIER", "")
+    with contextlib.suppress(OSError), Path("/proc/cpuinfo").open() as lines:
+        names = (line.partition(":")[2] for line in lines if line.startswith("model name"))
+        processor = next(names, "").strip()
+    return {
+        "host": host_name(),
+        "system": sys.platform,
+        "processor": processor or (os.uname().machine if hasattr(os, "uname") else ""),
+        "cores": usable_cores(),
+        "python": sys.version.split()[0],
+    }
+
+
+def lock_folder(folder: Path) -> Callable[[], None] | None:
+    """Hold `folder` until the result is called or this process ends. None if another holds it."""
+    if sys.platform == "win32":
+        try:
+            flags = os.O_CREAT | os.O_EXCL | os.O_TEMPORARY
+            descriptor = os.open(folder / ".casewise-lock", flags)
+        except FileExistsError:
+            return None
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            return None
+        except OSError:
+            pass  # some network file systems have no locks
+    return lambda: os.close(descriptor)
+
+
+class SharedMemory:
+    """A few bytes that a child process opens by `handle`. They leave no file behind."""
+
+    def __init__(self, size: int) -> None:
+        self.inherited: tuple[int, ...] = ()
+        if sys.platform == "win32":
+            self.handle = f"casewise-{os.getpid()}-{id(self)}"
+        else:
+            descriptor = _nameless_file()
+            os.ftruncate(descriptor, size)
+            self.handle, self.inherited = str(descriptor), (descriptor,)
+        self.memory = self.attach(self.handle, size)
+
+    @staticmethod
+    def attach(handle: str, size: int) -> mmap.mmap:
+        if sys.platform == "win32":
+            return mmap.mmap(-1, size, tagname=handle)
+        return mmap.mmap(int(handle), size)
+
+    def close_handle(self) -> None:
+        for descriptor in self.inherited:
+            os.close(descriptor)
+
+
+def _nameless_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("casewise")
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+def worker_options(inherited: tuple[int, ...]) -> dict[str, Any]:
+    """Popen options for a child that the terminal's Ctrl-C doesn't reach, with roomy pipes."""
+    if sys.platform == "win32":
+        import subprocess
+
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True, "pass_fds": inherited}
+
+
+def widen_pipe(descriptor: int) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def kill_group(process_id: int) -> None:
+    """Kill a child started with `worker_options`, and what it started."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(process_id, signal.SIGTERM)
+        else:
+            os.killpg(process_id, signal.SIGKILL)
+
+
+def end_with_parent(parent_id: int) -> None:
+    """End this process when its parent ends, even in the middle of a case."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ImportError):
+            import ctypes
+
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+            if os.getppid() != parent_id:
+                os._exit(1)
+            return
+    import threading
+
+    threading.Thread(target=_exit_after, args=(parent_id,), daemon=True).start()
+
+
+def _exit_after(parent_id: int) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        parent = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent_id)
+        _winapi.WaitForSingleObject(parent, _winapi.INFINITE)
+    else:
+        import time
+
+        while os.getppid() == parent_id:
+            time.sleep(0.2)
+    os._exit(1)
+
+
+def how_it_ended(code: int) -> str:
+    """A process's return code in words."""
+    if code >= 0:
+        return f"exit code {code}"
+    try:
+        return f"signal {signal.Signals(-code).name}"
+    except ValueError:
+        return f"signal {-code}"

@@ -1,0 +1,156 @@
+"""Sends batches to a Dask scheduler. Each Dask thread hands its batch to a local worker process,
+so that crashes and timeouts are handled as they are on one machine."""
+
+import logging
+import pickle
+import pkgutil
+import time
+import warnings
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import pipeline
+from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.common.words import shortened
+from pipeline.engine.batches import Answered, Batch, Settings
+from pipeline.engine.pool import Pool
+
+_CONNECT_SECONDS = 5
+_FIRST_WORKER_SECONDS = 5
+_LAST_WORKER_SECONDS = 30  # time for a nanny to restart one
+_CHECK_SECONDS = 1
+_VERSION = "pipeline:__version__"
+
+
+@cache
+def _local_pool() -> Pool:
+    return Pool(1)
+
+
+def solve_here(version: str, message: bytes) -> Answered:
+    """Runs on a Dask worker, which may have joined after the versions were compared."""
+    if version != pipeline.__version__:
+        raise CasewiseError(_mismatch("a Dask worker", pipeline.__version__, version))
+    return _local_pool().solve(*pickle.loads(message))
+
+
+def _mismatch(who: str, theirs: object, ours: str) -> str:
+    has = f"casewise {theirs}" if isinstance(theirs, str) else "no working casewise"
+    return f"{who} has {has}, and this is version {ours}; install the same version everywhere"
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise CasewiseError(
+                "--cluster needs Dask; install casewise with its extra: pip install '.[cluster]'"
+            ) from error
+        self._address = address
+        self._logger = logging.getLogger("distributed")
+        self._level = self._logger.level
+        self._logger.setLevel(logging.CRITICAL + 1)  # its errors reach us as exceptions too
+        try:
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except Exception as error:
+            self._logger.setLevel(self._level)
+            raise CasewiseError(
+                f"can't reach a Dask scheduler at {address} ({shortened(cause_of(error), 200)}); "
+                "check the address, and that `dask scheduler` runs there"
+            ) from error
+        self._pending: set[Any] = set()  # Dask cancels a task whose future nobody holds
+        self._checked = self._workers_seen = time.monotonic()
+        try:
+            self.jobs = self._first_workers()
+            self._compare_versions()
+        except BaseException:
+            self.close()
+            raise
+
+    def _threads(self) -> int:
+        try:
+            return int(sum(self._client.nthreads().values()))
+        except Exception as error:
+            raise self._lost(error) from error
+
+    def _first_workers(self) -> int:
+        while not (threads := self._threads()):
+            if time.monotonic() - self._workers_seen > _FIRST_WORKER_SECONDS:
+                raise self._no_workers()
+            time.sleep(0.1)
+        return threads
+
+    def _compare_versions(self) -> None:
+        # A function of the standard library, since the other side may lack ours.
+        versions = self._client.run(pkgutil.resolve_name, _VERSION, on_error="return")
+        found = {
+            f"the Dask worker {address}": version
+            for address, version in versions.items()
+            if not isinstance(version, OSError)  # it has just died, which is no mismatch
+        }
+        try:
+            found["the Dask scheduler"] = self._client.run_on_scheduler(
+                pkgutil.resolve_name, _VERSION
+            )
+        except (ImportError, AttributeError):
+            found["the Dask scheduler"] = None
+        for who, version in found.items():
+            if version != pipeline.__version__:
+                raise CasewiseError(_mismatch(who, version, pipeline.__version__))
+
+    def submit(self, batch: Batch, settings: Settings) -> Future[Answered]:
+        result: Future[Answered] = Future()
+
+        def relay(task: Any) -> None:
+            with suppress(InvalidStateError):
+                try:
+                    result.set_result(task.result())
+                except BaseException as error:
+                    result.set_exception(
+                        error if isinstance(error, CasewiseError) else self._lost(error)
+                    )
+            self._pending.discard(task)
+
+        try:
+            # As bytes, or Dask would search every field of the batch for futures.
+            message = pickle.dumps((batch, settings), 5)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")  # one large case
+                task = self._client.submit(solve_here, pipeline.__version__, message, pure=False)
+        except Exception as error:
+            raise self._lost(error) from error
+        self._pending.add(task)
+        task.add_done_callback(relay)
+        return result
+
+    def check(self) -> None:
+        now = time.monotonic()
+        if now - self._checked < _CHECK_SECONDS:
+            return
+        self._checked = now
+        if threads := self._threads():
+            self.jobs, self._workers_seen = threads, now
+        elif now - self._workers_seen > _LAST_WORKER_SECONDS:
+            raise self._no_workers()
+
+    def _no_workers(self) -> CasewiseError:
+        return CasewiseError(
+            f"the Dask scheduler at {self._address} has no workers; "
+            f"start some with `dask worker {self._address}`"
+        )
+
+    def _lost(self, error: BaseException) -> CasewiseError:
+        return CasewiseError(
+            f"the cluster at {self._address} failed ({shortened(cause_of(error), 200)}); "
+            "go on with --resume once it is back"
+        )
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self._client.close(timeout=1)
+        self._logger.setLevel(self._level)

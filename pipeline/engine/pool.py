@@ -1,0 +1,76 @@
+"""The local pool: a thread for each worker process, behind the futures interface."""
+
+import threading
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Protocol
+
+from pipeline.engine.batches import Answered, Batch, Settings, Solved
+from pipeline.engine.process import WorkerLost, WorkerProcess
+from pipeline.engine.recovery import solve_despite_losses
+
+_WATCH_SECONDS = 0.05
+
+
+class Runner(Protocol):
+    """Where batches are solved: a pool or a cluster."""
+
+    jobs: int
+
+    def submit(self, batch: Batch, settings: Settings) -> Future[Answered]: ...
+
+    def check(self) -> None:
+        """Raise if waiting has become pointless."""
+
+    def close(self) -> None: ...
+
+
+class Pool:
+    """Workers start when there is a batch for them, and are replaced when they are lost."""
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._workers: dict[int, WorkerProcess] = {}  # by the thread that talks to each
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def submit(self, batch: Batch, settings: Settings) -> Future[Answered]:
+        return self._threads.submit(self.solve, batch, settings)
+
+    def solve(self, batch: Batch, settings: Settings) -> Answered:
+        """Solve `batch` in the calling thread's own worker."""
+        return solve_despite_losses(batch, settings, self._attempt)
+
+    def _attempt(self, batch: Batch, settings: Settings) -> list[Solved]:
+        thread = threading.get_ident()
+        with self._lock:
+            if self._closed.is_set():
+                raise CancelledError
+            if thread not in self._workers:
+                self._workers[thread] = WorkerProcess()
+        try:
+            return self._workers[thread].solve(batch, settings)
+        except WorkerLost:
+            with self._lock:
+                del self._workers[thread]
+            raise
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_WATCH_SECONDS):
+            with self._lock:
+                for worker in self._workers.values():
+                    worker.enforce_timeout()
+
+    def check(self) -> None:
+        """A pool replaces its own workers."""
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            for worker in self._workers.values():
+                worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers.values():
+            worker.close()
+        self._workers.clear()

@@ -1,0 +1,173 @@
+"""Picks the test inputs among the files found, and pairs each with its existing answers."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pipeline.common.ordering import natural
+from pipeline.intake import naming
+from pipeline.intake.entries import Entry, Skipped
+from pipeline.intake.naming import Role
+from pipeline.intake.walking import Walker
+
+_PACKAGE_TESTS = ("data/sample/", "data/secret/")
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    entry: Entry
+    certain: bool  # else it is an input only if its content is recognised
+    answers: tuple[Entry, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+
+def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[InputFile]:
+    """The inputs in natural order. What is passed over is added to `walker.skipped`."""
+    walker.walk(paths)
+    entries = _within_package_tests(walker)
+    named = {path.as_posix() for path in paths}
+    roles = [naming.role_of(entry.base_name) for entry in entries]
+    chosen = [
+        entry.location in named or (glob is not None and _matches(entry, glob)) for entry in entries
+    ]
+    # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
+    only_answers = all(role is Role.ANSWER for role, pick in zip(roles, chosen, strict=True) if pick)
+    answers = _AnswerIndex([*entries, *_neighbours(paths)])
+    inputs = [InputFile(entry, True) for entry in walker.unlisted]
+    unused: list[tuple[Entry, Role]] = []
+    for entry, role, picked in zip(entries, roles, chosen, strict=True):
+        if role is Role.ARCHIVE:  # only a broken one is still listed
+            inputs.append(InputFile(entry, True))
+        elif picked and (role is not Role.ANSWER or only_answers):
+            inputs.append(InputFile(entry, True, answers.of(entry)))
+        elif glob is None and role in (Role.INPUT, Role.CANDIDATE):
+            found = answers.of(entry)
+            certain = role is Role.INPUT or (bool(found) and naming.is_polygon(entry.base_name))
+            inputs.append(InputFile(entry, certain, found))
+        else:
+            unused.append((entry, role))
+    paired = {answer.location for test in inputs for answer in test.answers}
+    walker.skipped += [
+        Skipped(entry.name, _reason(entry, role, glob))
+        for entry, role in unused
+        if entry.location not in paired
+    ]
+    return _without_twins(sorted(inputs, key=lambda test: natural(test.name)))
+
+
+def _reason(entry: Entry, role: Role, glob: str | None) -> str:
+    if glob is not None:
+        return "doesn't match --glob"
+    if role is Role.ANSWER:
+        return "an answer file without an input"
+    if naming.is_foreign_archive(entry.name):
+        return "only zip and tar archives are read; unpack it first"
+    return entry.fault or "not named like an input; --glob selects other names"
+
+
+def _matches(entry: Entry, glob: str) -> bool:
+    """A pattern without `/` is for the file's name, at any depth."""
+    if "/" not in glob:
+        return fnmatchcase(entry.base_name, glob)
+    return _parts_match(entry.name.split("/"), glob.removeprefix("./").split("/"))
+
+
+def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
+    if not patterns:
+        return not parts
+    if patterns[0] == "**":
+        return any(_parts_match(parts[skip:], patterns[1:]) for skip in range(len(parts) + 1))
+    return bool(parts) and fnmatchcase(parts[0], patterns[0]) and _parts_match(parts[1:], patterns[1:])
+
+
+def _within_package_tests(walker: Walker) -> list[Entry]:
+    """An ICPC package keeps inputs that are invalid on purpose outside these two folders."""
+    roots = [
+        entry.name.removesuffix("problem.yaml")
+        for entry in walker.entries
+        if entry.base_name == "problem.yaml"
+    ]
+    entries = walker.entries
+    for root in roots:
+        tests = tuple(root + folder for folder in _PACKAGE_TESTS)
+        if any(entry.name.startswith(tests) for entry in entries):
+            outside = {
+                entry.name
+                for entry in entries
+                if entry.name.startswith(root) and not entry.name.startswith(tests)
+            }
+            reason = "outside the package's data/sample and data/secret"
+            walker.skipped += [Skipped(name, reason) for name in sorted(outside)]
+            entries = [entry for entry in entries if entry.name not in outside]
+    return entries
+
+
+def _neighbours(paths: Sequence[Path]) -> list[Entry]:
+    """Answers that no walk reaches: beside a named file, or in the sibling of a named `input`."""
+    folders = {path.parent.as_posix() for path in paths if not path.is_dir()}
+    holders = folders | {path.as_posix() for path in paths}
+    folders |= {sibling for holder in holders if (sibling := naming.output_folder(holder))}
+    found = []
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as children:
+            found += [
+                Entry(child.name, f"{folder.rstrip('/')}/{child.name}", child.stat().st_size)
+                for child in children
+                if child.is_file()
+            ]
+    return found
+
+
+class _AnswerIndex:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._by_place: dict[str, dict[str, Entry]] = defaultdict(dict)
+        for entry in entries:
+            folder, _, base_name = entry.location.rpartition("/")
+            in_output = folder.lower().endswith(("/output", "/outputs", "/out"))
+            if in_output or naming.role_of(base_name) is Role.ANSWER:
+                place = naming.without_gz(entry.location).casefold()
+                self._by_place[place].setdefault(entry.location, entry)
+
+    def of(self, entry: Entry) -> tuple[Entry, ...]:
+        if not self._by_place:
+            return ()
+        folder, _, base_name = entry.location.rpartition("/")
+        # An input that had to share its stem was given an answer under its whole name.
+        own = self._at([f"{entry.location}.ans", f"{entry.location}.out"])
+        names = naming.possible_answers(base_name)
+        places = [f"{folder}/{name}" for name in names]
+        if sibling := naming.output_folder(folder):
+            if naming.role_of(base_name) is Role.CANDIDATE:
+                names.append(naming.without_gz(base_name))
+            places += [f"{sibling}/{name}" for name in names]
+        found = own if own and "." in base_name else self._at(places)
+        # Where `A.in` and `a.in` both exist, each takes the answer in its own letter case.
+        stem = naming.stem(base_name)
+        if any(naming.stem(each.base_name) == stem for each in found):
+            found = [each for each in found if not _differ_in_case(naming.stem(each.base_name), stem)]
+        return tuple(each for each in found if each.location != entry.location)
+
+    def _at(self, places: Iterable[str]) -> list[Entry]:
+        return [each for at in places for each in self._by_place.get(at.casefold(), {}).values()]
+
+
+def _differ_in_case(first: str, second: str) -> bool:
+    return first != second and first.casefold() == second.casefold()
+
+
+def _without_twins(inputs: list[InputFile]) -> list[InputFile]:
+    """An archive can hold two members of one name. Neither is guessed to be the right one."""
+    unique: list[InputFile] = []
+    for test in inputs:
+        if unique and unique[-1].name == test.name:
+            unique[-1] = InputFile(replace(test.entry, fault="is in its archive twice"), True)
+        else:
+            unique.append(test)
+    return unique

@@ -1,0 +1,88 @@
+"""What a file's name says: whether it is an input or an answer, and what its partner is called."""
+
+import re
+from enum import Enum
+
+_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+_FOREIGN_ARCHIVES = (".rar", ".7z", ".zst")
+_NUMBERED_INPUT = re.compile(r"input([-_ .]?[0-9]*)\.txt", re.IGNORECASE)
+_ANSWER = re.compile(r".+\.(ans|out|a)(\.txt)?|output[-_ .]?[0-9]*\.txt", re.IGNORECASE | re.DOTALL)
+_INPUT_ENDING = re.compile(r"\.in(\.txt)?$", re.IGNORECASE)
+DEFAULT_SUFFIX = ".ans"
+
+
+class Role(Enum):
+    INPUT = "input"  # failing to read it is a fault
+    CANDIDATE = "candidate"  # an input if its content is recognised
+    ANSWER = "answer"
+    ARCHIVE = "archive"
+    OTHER = "other"
+
+
+def is_archive(name: str) -> bool:
+    return _ARCHIVE.search(name) is not None
+
+
+def is_foreign_archive(name: str) -> bool:
+    return name.lower().endswith(_FOREIGN_ARCHIVES)
+
+
+def without_archive_ending(name: str) -> str:
+    return _ARCHIVE.sub("", name)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def without_gz(name: str) -> str:
+    return name[:-3] if name[-3:].lower() == ".gz" else name
+
+
+def role_of(base_name: str) -> Role:
+    if is_archive(base_name):
+        return Role.ARCHIVE
+    name = without_gz(base_name)
+    if _INPUT_ENDING.search(name) or _NUMBERED_INPUT.fullmatch(name):
+        return Role.INPUT
+    if _ANSWER.fullmatch(name):
+        return Role.ANSWER
+    if is_polygon(name) or name.lower().endswith((".txt", ".dat")):
+        return Role.CANDIDATE
+    return Role.OTHER
+
+
+def is_polygon(base_name: str) -> bool:
+    return base_name.isascii() and without_gz(base_name).isdigit()
+
+
+def stem(base_name: str) -> str:
+    name = without_gz(base_name)
+    bare = _INPUT_ENDING.sub("", name)
+    return bare if bare != name else name.rpartition(".")[0] or name
+
+
+def answer_name(base_name: str, suffix: str = DEFAULT_SUFFIX) -> str:
+    """The default suffix stands for each layout's own: `.ans`, `.txt` or Polygon's `.a`."""
+    usual = suffix == DEFAULT_SUFFIX
+    if numbered := _NUMBERED_INPUT.fullmatch(without_gz(base_name)):
+        return f"output{numbered[1]}{'.txt' if usual else suffix}"
+    return stem(base_name) + (".a" if usual and is_polygon(base_name) else suffix)
+
+
+def possible_answers(base_name: str) -> list[str]:
+    """The names that an existing answer may have, in the input's folder."""
+    bare = stem(base_name)
+    endings = (".ans", ".out", ".a", ".ans.txt", ".out.txt")
+    names = [answer_name(base_name), answer_name(base_name, ".out")]
+    return list(dict.fromkeys([*names, *(bare + ending for ending in endings)]))
+
+
+def output_folder(folder: str) -> str | None:
+    """The sibling `output` of a folder called `input`."""
+    parent, slash, name = folder.rpartition("/")
+    sibling = {"input": "output", "inputs": "outputs", "in": "out"}.get(name.lower())
+    if sibling is None:
+        return None
+    cased = sibling.upper() if name.isupper() else sibling.title() if name.istitle() else sibling
+    return parent + slash + cased

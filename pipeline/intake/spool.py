@@ -1,0 +1,76 @@
+"""Scratch space for archive members that can't be read in place, and views into it."""
+
+import io
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import IO, Any
+
+from pipeline.common.errors import CasewiseError, cause_of
+
+_COPIED_BYTES = 1 << 20
+
+
+class Spool:
+    """One nameless temporary file, so that nothing is unpacked into a folder or left behind."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+        self.size = 0  # lower it to give the space after that back
+
+    def keep(self, source: IO[bytes]) -> Callable[[], IO[bytes]]:
+        """Copy `source` in, and return what opens the copy."""
+        start = self.size
+        while chunk := source.read(_COPIED_BYTES):
+            try:
+                with self._lock:
+                    self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+                    self._file.seek(self.size)
+                    self._file.write(chunk)
+                    self._file.flush()
+            except OSError as error:
+                raise CasewiseError(
+                    f"can't expand an archive in {tempfile.gettempdir()}: {cause_of(error)}; "
+                    "set TMPDIR to a folder with more room"
+                ) from error
+            self.size += len(chunk)
+        end = self.size
+        return lambda: io.BufferedReader(_View(self, start, end))
+
+    def read(self, offset: int, count: int) -> bytes:
+        if self._file is None or count <= 0:
+            return b""
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(count)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+class _View(io.RawIOBase):
+    def __init__(self, spool: Spool, start: int, end: int) -> None:
+        self._spool, self._start, self._size = spool, start, end - start
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        position = (0, self._position, self._size)[whence] + offset
+        if position < 0:
+            raise OSError("seek before the start")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        count = min(len(buffer), self._size - self._position)
+        data = self._spool.read(self._start + self._position, count)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

@@ -1,0 +1,104 @@
+"""Puts each answer file in the run's `answers/`, or beside its input, and loses nothing there."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+
+from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.intake import naming
+from pipeline.intake.answers import AnswerNames
+from pipeline.intake.discovery import InputFile
+from pipeline.intake.walking import shown_path
+from pipeline.jobs.intake import Inputs, OpenedFile, open_input
+from pipeline.problems.interface import Likeness
+from pipeline.solvers.choice import Chooser
+from pipeline.intake.entries import Entry
+from pipeline.store.drafts import Draft, file_hash
+from pipeline.store.folder import OUT_OF_ROOM, RunFolder
+
+
+class Kept(Exception):
+    """The answer was not written. The message says what stands in its way."""
+
+
+def check_suffix(suffix: str) -> str:
+    ending = suffix if suffix.startswith(".") else f".{suffix}"
+    if not ending.strip(".") or any(character in ending for character in "/\\\0"):
+        raise CasewiseError(f"--suffix must be a file ending such as .out, not '{suffix}'")
+    misleading = naming.role_of(f"1{ending}") in (naming.Role.INPUT, naming.Role.ARCHIVE)
+    if misleading or naming.without_gz(ending) != ending:
+        raise CasewiseError(f"--suffix {ending} would pass answers off as inputs or archives; use .ans or .out")
+    return ending
+
+
+class AnswerFiles:
+    def __init__(self, folder: RunFolder, inputs: Inputs, suffix: str, *, beside: bool) -> None:
+        self._folder, self._inputs, self._beside = folder, inputs, beside
+        self._names = AnswerNames(inputs.files, suffix, beside=beside)
+        self.written = 0
+
+    def renaming(self, test: InputFile) -> str | None:
+        """A warning, if the answer can't have its usual name."""
+        path, usual = self._names.claim(test), self._names.usual(test)
+        if path == usual:
+            return None
+        own, taken = (name.rpartition("/")[2] for name in (path, usual))
+        return f"its answer is named {own}, since {taken} is another input's or is an input"
+
+    def place(self, test: InputFile, draft: Draft) -> Callable[[], None] | None:
+        """Returns what finishes the writing, if anything is left to do. Raises Kept."""
+        name = self._names.claim(test)
+        try:
+            if self._beside:
+                self._place_beside(test, Path(name), draft)
+                self.written += 1
+                return None
+            name = f"answers/{name}"
+            self._guard_inputs(self._folder.path / name)
+            if not self._folder.has_room_for(name, draft):
+                raise Kept(
+                    f"kept {self._folder.path / name}, which differs from the answer and isn't "
+                    "casewise's; --force replaces it"
+                )
+        except OSError as error:
+            if error.errno in OUT_OF_ROOM:
+                raise
+            raise Kept(f"can't write its answer {name}: {cause_of(error)}") from error
+        self.written += 1
+        return partial(self._folder.publish, name, draft)
+
+    def _place_beside(self, test: InputFile, path: Path, draft: Draft) -> None:
+        if test.entry.member:
+            raise Kept("is inside an archive, so its answer can't go beside it; drop --beside")
+        if os.path.lexists(path):
+            self._guard_inputs(path)
+            if file_hash(path) == draft.hash:
+                draft.discard()
+                return
+            if not self._folder.force:
+                raise Kept(
+                    f"kept {shown_path(path)}, which differs from the answer; --force replaces it"
+                )
+        draft.copy_to(path)
+
+    def stale(self, test: InputFile) -> str | None:
+        """A message if an answer stands beside an input that has none."""
+        path = Path(self._names.claim(test))
+        if self._beside and not test.entry.member and os.path.lexists(path):
+            return f"kept {shown_path(path)}, but its input has no answer now; mend or remove them"
+        return None
+
+    def _guard_inputs(self, path: Path) -> None:
+        """Even --force replaces no input: not through a link, nor one that --glob left out."""
+        if not (self._folder.force and path.is_file()):
+            return
+        entry = Entry(path.name, path.absolute().as_posix(), path.stat().st_size)
+        opened = open_input(InputFile(entry, certain=False), Chooser(None))
+        is_recognised = isinstance(opened, OpenedFile) and opened.likeness is Likeness.SURE
+        if is_recognised or os.path.realpath(path) in self._real_inputs:
+            raise Kept(f"kept {shown_path(path)}, which is an input; choose another --suffix")
+
+    @cached_property
+    def _real_inputs(self) -> set[str]:
+        return {os.path.realpath(test.entry.location) for test in self._inputs.files if test.certain}

@@ -1,0 +1,92 @@
+"""The options that several jobs share, checked in one place for the command line and Python."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from pipeline.common.errors import CasewiseError
+from pipeline.common.system import usable_cores
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolverOptions:
+    problem: PathLike | None = None
+    solver: PathLike | None = None
+    split: str | None = None
+    case_timeout: float = 60.0
+
+    def __post_init__(self) -> None:
+        require_positive("--case-timeout", self.case_timeout)
+        if self.split and not self.solver:
+            raise CasewiseError("--split says how to divide files for --solver; give that too")
+        if self.solver and self.problem:
+            raise CasewiseError("--solver and --problem both name the solver; give one of them")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    out: PathLike | None = None
+    jobs: int | None = None
+    glob: str | None = None
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            require_count("--jobs", self.jobs)
+
+    @property
+    def folder(self) -> Path | None:
+        return None if self.out is None else Path(self.out)
+
+    @property
+    def workers(self) -> int:
+        return self.jobs or usable_cores()
+
+
+class Observer:
+    """Hears how a job is going. This one does nothing with it."""
+
+    def start(self, title: str, total: float, unit: str) -> None:
+        """A phase begins. `total` is in any measure; the rate is shown in `unit`s."""
+
+    def advance(self, amount: float, units: int) -> None: ...
+
+    def notice(self, message: str) -> None: ...
+
+
+def require_positive(option: str, value: float) -> None:
+    if not 0 < value < 1e9:
+        raise CasewiseError(f"{option} must be above 0 and below 1,000,000,000, not {value}")
+
+
+def require_count(option: str, value: int, most: int = 1_000_000) -> None:
+    if not isinstance(value, int) or not 1 <= value <= most:
+        raise CasewiseError(f"{option} must be a whole number from 1 to {most:,}, not {value}")
+
+
+def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    from pipeline.intake.walking import absolute
+
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not listed or "" in listed:
+        raise CasewiseError("give at least one path, and no empty one")
+    return [absolute(path) for path in listed]
+
+
+def recorded(*groups: Any) -> dict[str, object]:
+    """Options as `run.json` holds them."""
+    flat: dict[str, object] = {}
+    for group in groups:
+        for field in fields(group):
+            value = getattr(group, field.name)
+            if is_dataclass(value):
+                flat |= recorded(value)
+            else:
+                flat[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        if isinstance(group, RunOptions):
+            flat["jobs"] = group.workers
+    return flat

@@ -1,0 +1,44 @@
+"""Rows held as Python columns, turned into Arrow batches of a table's schema."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from pipeline.common.words import as_bytes
+from pipeline.store.schemas import FORMAT_VERSION, TABLES
+
+Columns = Mapping[str, Sequence[Any]]
+
+
+@cache
+def schema_of(table: str) -> pa.Schema:
+    fields = [(name, pa.type_for_alias(kind)) for name, kind in TABLES[table].items()]
+    return pa.schema(fields, metadata={"format_version": str(FORMAT_VERSION), "product": "casewise"})
+
+
+def to_batch(table: str, parts: Sequence[Columns]) -> pa.RecordBatch:
+    schema = schema_of(table)
+    columns = [to_array([part[field.name] for part in parts], field.type) for field in schema]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def to_array(parts: Sequence[Sequence[Any]], kind: pa.DataType) -> pa.Array:
+    if parts and all(isinstance(part, array) for part in parts):
+        data = b"".join(parts)  # type: ignore[arg-type]
+        return pa.Array.from_buffers(kind, len(data) // 8, [None, pa.py_buffer(data)])
+    values = list(chain.from_iterable(parts))
+    if values and values[0] == values[-1] and values.count(values[0]) == len(values):
+        return pa.repeat(_from_list(values[:1], kind)[0], len(values))
+    return _from_list(values, kind)
+
+
+def _from_list(values: list[Any], kind: pa.DataType) -> pa.Array:
+    try:
+        return pa.array(values, kind)
+    except UnicodeEncodeError:  # a file name or an output that is not UTF-8
+        spelled = [text and as_bytes(text).decode("utf-8", "backslashreplace") for text in values]
+        return pa.array(spelled, kind)

@@ -1,0 +1,212 @@
+"""Saves a `solve` run as it goes, for `--resume`, and makes the `results` table from that.
+
+Saving happens on a thread, which also bears the time that importing PyArrow takes.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+from pipeline.store.folder import RunFolder
+from pipeline.store.journal import Journal
+from pipeline.store.schemas import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from pipeline.store.arrow import Columns
+    from pipeline.store.row_log import RowLog
+
+_SECONDS_BETWEEN_SAVES = 0.1
+_ROWS_PER_SAVE = 32_768
+_FILES_PER_SAVE = 2048
+_SAVES_UNDER_WAY = 4
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    """A finished input, as `run.json` lists it."""
+
+    file: str
+    hash: str | None
+    problem: str | None
+    cases: int
+    rows: int
+    reuse_key: str | None  # what else its rows depend on; None if they must be solved again
+
+
+@dataclass(frozen=True)
+class SavedFile:
+    record: FileRecord
+    first_row: int
+    warning: str | None  # about the whole file, and known only after its first row was saved
+
+
+class Checkpoint:
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+        self._journal = Journal(folder.work / "checkpoint.jsonl")
+        self._thread = ThreadPoolExecutor(1)
+        self._log: RowLog | None = None
+        self._pieces: list[Sequence[int]] = []
+        self._earlier: dict[tuple[str, str | None], list[SavedFile]] = {}
+        self._first_row = self._saved_rows = self._rows = self._file_start = 0
+        self._columns: list[Columns] = []
+        self._closed: list[tuple[SavedFile, Callable[[], None] | None]] = []
+        self._saving: deque[tuple[Future[None], list[Callable[[], None]]]] = deque()
+        self._last_save = 0.0
+        self._warnings: deque[tuple[int, str]] = deque()
+        self.records: list[FileRecord] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """An interrupted run keeps what it has finished."""
+        with suppress(OSError):
+            if kind is KeyboardInterrupt:
+                self._save()
+                self._settle(0)
+        self._thread.shutdown(cancel_futures=True)
+        with suppress(OSError):
+            self._journal.close()
+
+    def warm_up(self) -> None:
+        self._thread.submit(import_module, "pipeline.store.tables")
+
+    def recall(self) -> None:
+        """Learn what earlier runs finished. Call it before the folder's run begins."""
+        for line in self._journal.read():
+            if line["format_version"] == FORMAT_VERSION:
+                self._note(line)
+        earlier = self._folder.earlier or {}
+        is_solved = earlier.get("command") == "solve" and earlier.get("finished")
+        if is_solved and self._folder.is_ours("results.parquet"):
+            self._take_over(earlier["inputs"])
+        self._first_row = self._saved_rows = self._file_start = self._rows
+
+    def _note(self, line: Mapping[str, Any]) -> None:
+        self._pieces += line["pieces"]
+        self._rows = max(self._rows, line["rows"])
+        for item in line["files"]:
+            saved = SavedFile(FileRecord(**item["record"]), item["first_row"], item["warning"])
+            self._earlier.setdefault((saved.record.file, saved.record.reuse_key), []).append(saved)
+
+    def _take_over(self, inputs: Sequence[Mapping[str, Any]]) -> None:
+        import pyarrow.parquet
+
+        files, row = [], self._rows
+        for item in inputs:
+            record = FileRecord(**{field.name: item[field.name] for field in fields(FileRecord)})
+            files.append(SavedFile(record, row, None))
+            row += record.rows
+        with pyarrow.parquet.ParquetFile(self._folder.path / "results.parquet") as table:
+            batches = table.iter_batches(_ROWS_PER_SAVE, use_threads=False)
+            self._note(self._write(self._rows, batches, files))
+
+    def earlier(self, file: str, reuse_key: str) -> list[SavedFile]:
+        return self._earlier.get((file, reuse_key), [])
+
+    def replay(self, saved: SavedFile) -> Iterator[dict[str, list[Any]]]:
+        rows = self._row_log().read(saved.first_row, saved.first_row + saved.record.rows)
+        return (batch.to_pydict() for batch in rows)
+
+    def add(self, columns: "Columns") -> None:
+        self._columns.append(columns)
+        self._rows += len(columns["file"])
+        self.tend()
+
+    @property
+    def rows_in_file(self) -> int:
+        return self._rows - self._file_start
+
+    def close_file(
+        self, record: FileRecord, warning: str | None, then: Callable[[], None] | None
+    ) -> None:
+        """`then` is called once the file is saved: an answer that is visible can be resumed."""
+        self.records.append(record)
+        self._closed.append((SavedFile(record, self._file_start, warning), then))
+        if warning and record.cases:
+            self._warnings.append((self._file_start, warning))
+        self._file_start = self._rows
+        self.tend()
+
+    def tend(self) -> None:
+        """Save if it is time to. Call it now and then while there is nothing to add."""
+        is_full = (
+            self._rows - self._saved_rows >= _ROWS_PER_SAVE or len(self._columns) >= _FILES_PER_SAVE
+        )
+        is_due = self._closed and time.monotonic() - self._last_save > _SECONDS_BETWEEN_SAVES
+        if is_full or (is_due and not self._saving):
+            self._save()
+        self._settle(_SAVES_UNDER_WAY)
+
+    def _save(self) -> None:
+        first_row, columns, closed = self._saved_rows, self._columns, self._closed
+        self._saved_rows, self._columns, self._closed = self._rows, [], []
+        self._last_save = time.monotonic()
+        previous = self._saving[-1][0] if self._saving else None
+
+        def save() -> None:
+            from pipeline.store.arrow import to_batch
+
+            if previous:
+                previous.result()  # after a failed save, another would leave a gap in the rows
+            batches = [to_batch("results", columns)] if columns else []
+            self._write(first_row, iter(batches), [saved for saved, _ in closed])
+
+        self._saving.append((self._thread.submit(save), [then for _, then in closed if then]))
+
+    def _write(self, row: int, batches: Iterator[Any], files: list[SavedFile]) -> dict[str, Any]:
+        pieces = []
+        for batch in batches:
+            pieces.append(self._row_log().append(row, batch))
+            row += batch.num_rows
+        line = {
+            "format_version": FORMAT_VERSION,
+            "pieces": pieces,
+            "rows": row,
+            "files": [{**vars(saved), "record": vars(saved.record)} for saved in files],
+        }
+        self._journal.append(line)
+        return line
+
+    def _settle(self, most: int) -> None:
+        while self._saving and (len(self._saving) > most or self._saving[0][0].done()):
+            future, followers = self._saving[0]
+            future.result()
+            self._saving.popleft()
+            for then in followers:
+                then()
+
+    def _row_log(self) -> "RowLog":
+        from pipeline.store.row_log import RowLog
+
+        if self._log is None:
+            self._log = RowLog(self._folder.work / "checkpoint.arrows", self._pieces)
+        return self._log
+
+    def write_results(self) -> None:
+        self._save()
+        self._settle(0)
+        self._journal.close()
+        from pipeline.store import arrow, tables
+
+        row = self._first_row
+        with tables.writing(self._folder, "results") as writer:
+            for batch in self._row_log().read(row, self._rows):
+                first, row = row, row + batch.num_rows
+                if self._warnings and self._warnings[0][0] < row:
+                    messages = batch["message"].to_pylist()
+                    while self._warnings and self._warnings[0][0] < row:
+                        at, warning = self._warnings.popleft()
+                        messages[at - first] = "; ".join(filter(None, (messages[at - first], warning)))
+                    column = arrow.to_array([messages], batch["message"].type)
+                    batch = batch.set_column(batch.num_columns - 1, "message", column)
+                writer.add_batch(batch)
+
+    def inputs(self) -> list[dict[str, Any]]:
+        return [vars(record) for record in self.records]

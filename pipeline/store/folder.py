@@ -1,0 +1,229 @@
+"""Writes a run folder, and replaces or deletes only what casewise wrote there.
+
+Ownership goes by name and content: a file of ours that the user has edited is the user's.
+"""
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from pipeline import __version__
+from pipeline.common import system
+from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.store import manifest
+from pipeline.store.drafts import Draft, file_hash
+from pipeline.store.journal import Journal
+from pipeline.store.manifest import Manifest
+from pipeline.store.schemas import FORMAT_VERSION
+
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_WORK = ".casewise"
+
+
+class RunFolder:
+    """A locked run folder. Nothing in it changes until `begin`."""
+
+    def __init__(self, path: Path, *, force: bool) -> None:
+        self.path = path
+        self.force = force
+        self.work = path / _WORK  # what only an unfinished run needs
+        self.earlier = manifest.read(path)
+        self.manifest: Manifest = {}
+        self._ledger = Journal(self.work / "written.jsonl")
+        self._ours = {*(self.earlier or {}).get("written", {}).items()}
+        self._ours |= {(name, content) for name, content in self._ledger.read()}
+        self._written: dict[str, str] = {}
+        self._folders: set[Path] = set()
+        self._numbers = count()
+
+    def is_ours(self, name: str) -> bool:
+        return (name, file_hash(self.path / name)) in self._ours
+
+    def check_free(self, names: Iterable[str]) -> None:
+        for name in names:
+            if not (self.force or not os.path.lexists(self.path / name) or self.is_ours(name)):
+                raise CasewiseError(
+                    f"{self.path / name} is in the way, and casewise didn't write it as it is; "
+                    "move it, choose another folder with -o, or replace it with --force"
+                )
+
+    def begin(
+        self, command: str, paths: Sequence[Path], options: Mapping[str, object], *, resume: bool
+    ) -> None:
+        """Mark the run as unfinished, then clear the earlier one, so that the two never mix."""
+        self.manifest = {
+            "product": "casewise",
+            "format_version": FORMAT_VERSION,
+            "version": __version__,
+            "command": command,
+            "finished": False,
+            "paths": [str(path) for path in paths],
+            "options": dict(options),
+        }
+        if command != "generate":  # whose folder is the same for the same seed
+            self.manifest |= {"started": datetime.now(UTC).isoformat(), "machine": system.machine()}
+        # The ledger takes over from the earlier manifest before that is replaced.
+        for record in (self.earlier or {}).get("written", {}).items():
+            self._ledger.append(record)
+        self._save_manifest()
+        self._remove({(name, hash_) for name, hash_ in self._ours if not resume or "/" not in name})
+        if not resume:
+            for leftover in self.work.glob("checkpoint*"):
+                leftover.unlink()
+
+    def amend(self) -> None:
+        """Go on with the finished run that the folder holds."""
+        self.manifest = manifest.require(self.path)
+        self._written = dict(self.manifest.get("written", {}))
+
+    def finish(self, **facts: object) -> None:
+        self._remove({(name, hash_) for name, hash_ in self._ours if name not in self._written})
+        self.manifest |= {"finished": True, **facts, "written": self._written}
+        self._save_manifest()
+        self._ledger.close()
+        shutil.rmtree(self.work, ignore_errors=True)
+
+    def draft(self) -> Draft:
+        return Draft(self.work / "drafts" / str(next(self._numbers)))
+
+    def has_room_for(self, name: str, draft: Draft) -> bool:
+        """Make the file's folder, and say whether publishing would lose nothing."""
+        target = self.path / name
+        if target.parent not in self._folders:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            self._folders.add(target.parent)
+        try:
+            target.lstat()
+        except FileNotFoundError:
+            return True
+        present = file_hash(target)
+        replaceable = self.force or present == draft.hash or (name, present) in self._ours
+        return replaceable and not target.is_dir()
+
+    def publish(self, name: str, draft: Draft) -> None:
+        """Give `draft` its name, after `has_room_for`."""
+        target = self.path / name
+        if file_hash(target) == draft.hash:
+            draft.discard()
+            if (name, draft.hash) not in self._ours:
+                return  # the user's own copy stays the user's
+        else:
+            self._ledger.append((name, draft.hash))  # first, so that a kill orphans no file
+            draft.move_to(target)
+        self._written[name] = draft.hash
+
+    def write(self, name: str, data: bytes) -> None:
+        draft = self.draft()
+        draft.write(data)
+        self.put(name, draft)
+
+    def put(self, name: str, draft: Draft) -> None:
+        if not self.has_room_for(name, draft):
+            self.check_free([name])
+        self.publish(name, draft)
+
+    def _save_manifest(self) -> None:
+        draft = self.draft()
+        draft.write(manifest.encoded(self.manifest))
+        draft.move_to(self.path / manifest.NAME)
+
+    def _remove(self, files: set[tuple[str, str]]) -> None:
+        for name, content in files:
+            relative = PurePosixPath(name)
+            inside = not relative.is_absolute() and ".." not in relative.parts
+            if inside and file_hash(self.path / name) == content:
+                (self.path / name).unlink()
+                with suppress(OSError):
+                    for parent in relative.parents[:-1]:
+                        (self.path / parent).rmdir()
+        self._folders.clear()
+
+    def _release(self) -> None:
+        with suppress(OSError):
+            self._ledger.close()
+        shutil.rmtree(self.work / "drafts", ignore_errors=True)
+        with suppress(OSError):
+            self.work.rmdir()
+
+
+@contextmanager
+def claim(
+    out: Path | None, command: str, paths: Sequence[Path] | None, *, force: bool
+) -> Iterator[RunFolder]:
+    """Lock a folder for a run, and prove that it can be written. `paths` is None to amend one."""
+    path = out or manifest.OUTPUTS
+    try:
+        with ExitStack() as stack:
+            made = [folder for folder in (path, *path.parents) if not folder.exists()]
+            stack.callback(_remove_if_empty, made)
+            if path.exists() and not path.is_dir():
+                raise CasewiseError(f"{path} is a file; give -o a folder")
+            path.mkdir(parents=True, exist_ok=True)
+            if out is None:
+                path = _new_folder(command)
+                made.insert(0, path)
+            unlock = system.lock_folder(path)
+            if unlock is None:
+                raise CasewiseError(
+                    f"{path} is in use by another run; wait for it, or choose another folder with -o"
+                )
+            stack.callback(unlock)
+            folder = RunFolder(path, force=force)
+            if paths is not None and not force:
+                _check_same_run(folder, command, paths)
+            stack.callback(folder._release)
+            shutil.rmtree(folder.work / "drafts", ignore_errors=True)
+            (folder.work / "drafts").mkdir(parents=True)
+            yield folder
+    except OSError as error:
+        full = error.errno in OUT_OF_ROOM
+        remedy = "make room and run it again" if full else "choose another folder with -o"
+        place = path if full else error.filename2 or error.filename or path
+        raise CasewiseError(f"can't write {place}: {cause_of(error)}; {remedy}") from error
+
+
+def _new_folder(command: str) -> Path:
+    name = f"{command}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for attempt in count(1):
+        path = manifest.OUTPUTS / (name if attempt == 1 else f"{name}-{attempt}")
+        with suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    with suppress(OSError):
+        for folder in folders:
+            folder.rmdir()
+
+
+def latest_run_of(command: str, paths: Sequence[Path]) -> Path | None:
+    runs = manifest.recent_runs()
+    return next((path for path, earlier in runs if _is_run_of(earlier, command, paths)), None)
+
+
+def _is_run_of(earlier: Manifest, command: str, paths: Sequence[Path]) -> bool:
+    def real(given: Iterable[str | Path]) -> list[str]:
+        return sorted({os.path.realpath(path) for path in given})
+
+    return earlier.get("command") == command and real(earlier.get("paths", ())) == real(paths)
+
+
+def _check_same_run(folder: RunFolder, command: str, paths: Sequence[Path]) -> None:
+    if folder.earlier is None:
+        folder.check_free([manifest.NAME])
+        return
+    manifest.check_version(folder.path, folder.earlier)
+    if not _is_run_of(folder.earlier, command, paths):
+        other = " ".join([str(folder.earlier.get("command")), *folder.earlier.get("paths", ())[:3]])
+        raise CasewiseError(
+            f"{folder.path} holds another run ({other}); choose another folder with -o, "
+            "or replace that run with --force"
+        )

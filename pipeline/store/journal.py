@@ -1,0 +1,32 @@
+"""An append-only file of JSON lines, which a kill can cut but not corrupt."""
+
+import json
+from pathlib import Path
+from typing import IO, Any
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: IO[bytes] | None = None
+
+    def read(self) -> list[Any]:
+        records = []
+        for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
+            try:
+                records.append(json.loads(line))
+            except ValueError:
+                continue  # cut short by a kill or a full disk
+        return records
+
+    def append(self, record: object) -> None:
+        if self._file is None:
+            self._file = self._path.open("ab")
+            self._file.write(b"\n")  # ends a line that was cut short
+        self._file.write(json.dumps(record).encode() + b"\n")
+        self._file.flush()
+
+    def close(self) -> None:
+        file, self._file = self._file, None
+        if file is not None:
+            file.close()

@@ -1,0 +1,130 @@
+"""Writes a table as Parquet and CSV, a piece at a time, so that memory stays flat."""
+
+import codecs
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from pipeline.store.arrow import Columns, schema_of, to_batch
+from pipeline.store.folder import RunFolder
+from pipeline.store.schemas import TABLES, TEXT
+
+ROWS_PER_PIECE = 65_536
+
+# What OWASP lists as starting a formula, also behind spaces, which spreadsheets may trim.
+_FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
+_PLAIN_NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?$"
+_NEVER_USERS_TEXT = ("digest", "status", "verdict", "severity")
+_NEARLY_UNIQUE = ("digest", "line", "case", "parse_ns", "solve_ns", "spread_ns")
+
+
+class TableWriter:
+    """Rows must come in their final order."""
+
+    def __init__(self, folder: RunFolder, table: str, threads: ThreadPoolExecutor) -> None:
+        self._table, self._threads = table, threads
+        self.drafts = {ending: folder.draft() for ending in ("parquet", "csv")}
+        schema = schema_of(table)
+        self._parquet = pyarrow.parquet.ParquetWriter(
+            self.drafts["parquet"],
+            schema,
+            use_dictionary=[name for name in schema.names if name not in _NEARLY_UNIQUE],
+            write_statistics=False,
+        )
+        mark = codecs.BOM_UTF8 if table == "scores" else b""
+        self.drafts["csv"].write(mark + ",".join(schema.names).encode() + b"\n")
+        self._columns: list[Columns] = []
+        self._batches: list[pa.RecordBatch] = []
+        self._rows = 0
+        self._writing: list[Future[None]] = []
+
+    def add(self, columns: Columns) -> None:
+        self._columns.append(columns)
+        self._count(len(next(iter(columns.values()))))
+
+    def add_rows(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        listed = list(rows)
+        self.add({name: [row.get(name) for row in listed] for name in TABLES[self._table]})
+
+    def add_batch(self, batch: pa.RecordBatch) -> None:
+        self._convert()
+        self._batches.append(batch)
+        self._count(batch.num_rows)
+
+    def _convert(self) -> None:
+        if self._columns:
+            self._batches.append(to_batch(self._table, self._columns))
+            self._columns = []
+
+    def _count(self, rows: int) -> None:
+        self._rows += rows
+        if self._rows >= ROWS_PER_PIECE or len(self._columns) > 4096:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._convert()
+        piece = pa.Table.from_batches(self._batches, schema_of(self._table))
+        self._batches, self._rows = [], 0
+        self._wait()
+        if piece.num_rows:
+            self._writing = [
+                self._threads.submit(self._parquet.write_table, piece),
+                self._threads.submit(self._write_csv, piece),
+            ]
+
+    def _wait(self) -> None:
+        for future in self._writing:
+            future.result()
+
+    def _write_csv(self, piece: pa.Table) -> None:
+        for index, (name, kind) in enumerate(TABLES[self._table].items()):
+            if kind == TEXT and name not in _NEVER_USERS_TEXT:
+                piece = piece.set_column(index, name, _defused(piece[name]))
+        options = pyarrow.csv.WriteOptions(include_header=False, batch_size=4096)
+        pyarrow.csv.write_csv(piece, self.drafts["csv"], options)
+
+    def close(self) -> None:
+        self._flush()
+        self._wait()
+        self._parquet.close()
+
+    def abandon(self) -> None:
+        self._threads.shutdown()
+        with suppress(Exception):
+            self._parquet.close()
+        self._parquet.is_open = False  # or its finaliser tries again, and prints the error
+        for draft in self.drafts.values():
+            draft.discard()
+
+
+def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """`column` with a leading `'` on each text that a spreadsheet would run."""
+
+    def runs(texts: Any) -> Any:
+        formulas = pc.match_substring_regex(texts, _FORMULA)
+        return pc.and_not(formulas, pc.match_substring_regex(texts, _PLAIN_NUMBER))
+
+    if column.null_count == len(column) or not pc.any(runs(pc.unique(column))).as_py():
+        return column
+    return pc.if_else(runs(column), pc.utf8_replace_slice(column, 0, 0, "'"), column)
+
+
+@contextmanager
+def writing(folder: RunFolder, table: str) -> Iterator[TableWriter]:
+    """Both files get their names only when both are whole."""
+    with ThreadPoolExecutor(2) as threads:
+        writer = TableWriter(folder, table, threads)
+        try:
+            yield writer
+            writer.close()
+        except BaseException:
+            writer.abandon()
+            raise
+    for ending, draft in writer.drafts.items():
+        folder.put(f"{table}.{ending}", draft)
