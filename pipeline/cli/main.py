@@ -1,67 +1,99 @@
-"""The `casewise` command. Each subcommand imports its job only when it runs."""
+"""The `casewise` command: picks the subcommand, and turns every ending into an exit code."""
 
+import gc
 import os
 import signal
 import sys
-import threading
 from contextlib import suppress
-from typing import Annotated
+from importlib import import_module
 
-import typer
+import click
 
-from pipeline.cli import options, solve, terminal
+from pipeline.cli import options, terminal
+from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 
+COMMANDS = ("solve",)
 INTERRUPTED = 130
-_interrupted = threading.Event()
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
-app = typer.Typer(
-    name="casewise",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+class _Commands(click.Group):
+    """Imports only the subcommand that runs. Each is a module here with a function of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"pipeline.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
 )
-app.command()(solve.solve)
-
-
-@app.callback()
-def _casewise(_version: Annotated[bool, options.VERSION] = False) -> None:
+@options.version
+def casewise() -> None:
     """Solve, validate, grade and time competitive-programming test data, case by case."""
 
 
+def _ignore_stop_signals() -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
 def _interrupt(*_: object) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)  # a second one would cut the clean-up short
-    _interrupted.set()
+    _ignore_stop_signals()  # a second one would cut the clean-up short
     raise KeyboardInterrupt
 
 
-def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+def _tune_process() -> None:
+    """Settings that a library may not make for its caller, but the command may for itself."""
     # Arrow's own allocator reserves a gigabyte of addresses, which fails under `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    terminal.prepare()
-    code: object = 0
+    system.keep_freed_memory()
+    gc.set_threshold(100_000)
+    sys.setswitchinterval(0.0005)  # a worker waits while the thread that feeds it does
+
+
+def _run() -> int:
     try:
-        app(prog_name="casewise")
-    except SystemExit as ending:
-        code = ending.code
+        return int(casewise.main(prog_name="casewise", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return CasewiseError.exit_code
     except CasewiseError as error:
         terminal.error(str(error))
-        code = error.exit_code
-    except (OSError, MemoryError) as error:
-        place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
-        terminal.error("out of memory" if isinstance(error, MemoryError) else place + cause_of(error))
-        code = CasewiseError.exit_code
+        return error.exit_code
+    except MemoryError:
+        terminal.error("out of memory; lower --jobs, or raise the memory limit")
+    except OSError as error:
+        terminal.error((f"{error.filename}: " if error.filename else "") + cause_of(error))
+    return CasewiseError.exit_code
+
+
+def main() -> None:
+    try:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, _interrupt)
+        _tune_process()
+        terminal.prepare()
+        code = _run()
+        _ignore_stop_signals()
     except BaseException:
-        if not _interrupted.is_set():  # else a library has wrapped the interrupt in its own error
+        # Libraries wrap an interrupt in errors of their own.
+        if signal.getsignal(signal.SIGTERM) is not signal.SIG_IGN:
             raise
-    if _interrupted.is_set():
         terminal.error("interrupted")
         code = INTERRUPTED
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
     with suppress(OSError):
         sys.stdout.flush()
-    sys.exit(code if isinstance(code, int) else 0)
+    gc.freeze()  # spares the collection at exit
+    sys.exit(code)

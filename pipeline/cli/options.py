@@ -1,68 +1,68 @@
 """Options that several commands take, each declared once."""
 
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Callable
+from typing import Any
 
-import typer
+import click
 
 import pipeline
 
+Decorator = Callable[[Any], Any]
 
-def _print_version(asked: bool) -> None:
+
+def group(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def flag(*names: str, help: str) -> Decorator:
+    return click.option(*names, is_flag=True, help=help)
+
+
+def _print_version(context: click.Context, _: object, asked: bool) -> None:
     if asked:
         from pipeline.jobs.solver_choice import kernels_compiled
 
         state = "compiled" if kernels_compiled() else "not compiled; the reference solvers run"
         print(f"casewise {pipeline.__version__} (kernels {state})")
-        raise typer.Exit
+        context.exit()
 
 
-VERSION = typer.Option(
+version = click.option(
     "--version",
-    callback=_print_version,
+    is_flag=True,
     is_eager=True,
+    expose_value=False,
+    callback=_print_version,
     help="Print the version, and whether the kernels are compiled.",
 )
-Version = Annotated[bool, VERSION]
-Out = Annotated[
-    Path | None,
-    typer.Option("-o", "--out", metavar="DIR", help="Run folder. Default: a new one in outputs/."),
-]
-Jobs = Annotated[
-    int | None, typer.Option("-j", "--jobs", help="Work in parallel. Default: every usable core.")
-]
-Problem = Annotated[
-    str | None,
-    typer.Option(
-        "-p",
-        "--problem",
-        help="march, bloxorz, an installed problem or a Python file. Default: recognised per file.",
+out = click.option("-o", "--out", metavar="DIR", help="Run folder. Default: a new one in outputs/.")
+jobs = click.option("-j", "--jobs", type=int, help="Work in parallel. Default: every usable core.")
+glob = click.option("--glob", metavar="PATTERN", help="Take exactly the inputs whose names match.")
+force = flag("--force", help="Replace another run, or a file that casewise didn't write.")
+resume = flag("--resume", help="Keep what an earlier run finished.")
+run = group(out, jobs, glob, force)
+
+problem = click.option(
+    "-p",
+    "--problem",
+    metavar="PROBLEM",
+    help="march, bloxorz, an installed problem or a Python file. Default: recognised per file.",
+)
+solver = group(
+    problem,
+    click.option("--solver", metavar="PROGRAM", help="Your model solution: source or executable."),
+    click.option("--split", metavar="FRAMING", help="How --solver's cases are framed."),
+    click.option(
+        "--case-timeout", default=60.0, metavar="SECONDS", help="The solver's limit for a case."
     ),
-]
-Solver = Annotated[
-    str | None,
-    typer.Option(
-        "--solver", metavar="PROGRAM", help="Your model solution: a source file or an executable."
-    ),
-]
-Split = Annotated[
-    str | None,
-    typer.Option(
-        "--split", metavar="FRAMING", help="How --solver's cases are framed, as in count,lines=2."
-    ),
-]
-Glob = Annotated[
-    str | None,
-    typer.Option("--glob", metavar="PATTERN", help="Take exactly the inputs whose names match."),
-]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace another run, or a file that casewise didn't write.")
-]
-CaseTimeout = Annotated[
-    float, typer.Option("--case-timeout", metavar="SECONDS", help="The solver's limit for a case.")
-]
-Resume = Annotated[bool, typer.Option("--resume", help="Keep what an earlier run finished.")]
-Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print faults only.")]
-Verbose = Annotated[
-    bool, typer.Option("-v", "--verbose", help="Name every skipped file, warning and fault.")
-]
+)
+printing = group(
+    flag("-q", "--quiet", help="Print faults only."),
+    flag("-v", "--verbose", help="Name every skipped file, warning and fault."),
+    version,
+)

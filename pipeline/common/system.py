@@ -12,6 +12,7 @@ from typing import Any
 NAMES_IGNORE_CASE = sys.platform in ("win32", "darwin")
 _PIPE_BYTES = 1 << 20  # the most that Linux gives an ordinary user
 _PR_SET_PDEATHSIG = 1
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def usable_cores() -> int:
@@ -151,6 +152,18 @@ def _exit_after(parent_id: int) -> None:
         while os.getppid() == parent_id:
             time.sleep(0.2)
     os._exit(1)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each batch's megabytes, only to fault them in again."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ImportError, AttributeError):
+            import ctypes
+
+            set_option = ctypes.CDLL(None).mallopt
+            set_option(_M_MMAP_THRESHOLD, 16 << 20)
+            set_option(_M_TRIM_THRESHOLD, 64 << 20)
+            set_option(_M_ARENA_MAX, 2)  # each arena reserves 64 MiB of addresses
 
 
 def how_it_ended(code: int) -> str:

@@ -13,6 +13,7 @@ from pipeline.problems.outcomes import Heartbeat
 
 def serve(parent_id: int, heartbeat_handle: str) -> None:
     system.end_with_parent(parent_id)
+    system.keep_freed_memory()
     heartbeat = Heartbeat(system.SharedMemory.attach(heartbeat_handle, Heartbeat.BYTES))
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A user's print() or input() must not touch the messages.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pipeline.jobs.options import Observer, PathLike, RunOptions, SolverOptions, as_paths
+from pipeline.jobs.options import Observer, PathLike, as_paths, built_from
 from pipeline.store.run import Run
 
 
@@ -27,17 +27,10 @@ def solve(
 
     A case without an answer is a row of `results`, and makes `ok` false; it raises nothing.
     """
+    given = dict(locals())
     from pipeline.jobs import solve as job
 
-    options = job.SolveOptions(
-        run=RunOptions(out=out, jobs=jobs, glob=glob, force=force),
-        solver=SolverOptions(problem=problem, solver=solver, split=split, case_timeout=case_timeout),
-        beside=beside,
-        suffix=suffix,
-        repeat=repeat,
-        resume=resume,
-        cluster=cluster,
-    )
+    options = built_from(job.SolveOptions, given)
     every_path = as_paths(paths) + (as_paths(more_paths) if more_paths else [])
     return Run(job.solve(every_path, options, Observer()).folder)
 

@@ -1,15 +1,16 @@
 """The options that several jobs share, checked in one place for the command line and Python."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pipeline.common.errors import CasewiseError
 from pipeline.common.system import usable_cores
 
 PathLike = str | os.PathLike[str]
+Options = TypeVar("Options")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +76,17 @@ def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     if not listed or "" in listed:
         raise CasewiseError("give at least one path, and no empty one")
     return [absolute(path) for path in listed]
+
+
+def built_from(kind: type[Options], given: Mapping[str, Any]) -> Options:
+    """Options, with the groups inside them, from flat arguments that have the fields' names."""
+    values = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        if is_dataclass(field.type) and isinstance(field.type, type):
+            values[field.name] = built_from(field.type, given)
+        elif field.name in given:
+            values[field.name] = given[field.name]
+    return kind(**values)
 
 
 def recorded(*groups: Any) -> dict[str, object]:

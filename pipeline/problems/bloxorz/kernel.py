@@ -10,6 +10,7 @@ import cython
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memchr, memcpy, memset
+from cython.cimports.pipeline.problems.bloxorz.wide import Boards, has_wide, level_wide
 from cython.cimports.pipeline.problems.maps.bits import (
     between16,
     count_bits,
@@ -42,7 +43,6 @@ LEAST_SIDE = cython.declare(int64_t, rules.SIDES[0])
 MOST_SIDE = cython.declare(int64_t, rules.SIDES[1])
 
 Ground = cython.struct(solid=uint64_t, rigid=uint64_t)
-Boards = cython.struct(standing=uint64_t, across=uint64_t, down=uint64_t)
 
 
 @cython.cfunc
@@ -134,6 +134,7 @@ def legal(ground: cython.pointer[Ground], stride: int64_t) -> Boards:
         ground.rigid,
         solid & (west(solid, 1) | east(ground[1].solid, 7)),
         solid & (solid >> 8 | ground[stride].solid << 56),
+        0,
     )
 
 
@@ -207,7 +208,7 @@ class Solver(Kernel):
         self.stride = (self.columns + 15) // 16 * 2 + 1
         self.tiles = ((self.rows + 7) // 8 + 2) * self.stride
         reserve(cython.address(self.ground), self.tiles * cython.sizeof(Ground))
-        reserve(cython.address(self.boards), 3 * self.tiles * cython.sizeof(Boards))
+        reserve(cython.address(self.boards), (3 * self.tiles + 1) * cython.sizeof(Boards))
         reserve(cython.address(self.lists), 2 * self.tiles * cython.sizeof(int32_t))
         return 0
 
@@ -302,7 +303,8 @@ class Solver(Kernel):
     def search(self) -> int64_t:
         stride, tiles = self.stride, self.tiles
         ground = cython.cast(cython.pointer[Ground], self.ground.memory)
-        unseen = cython.cast(cython.pointer[Boards], self.boards.memory)
+        aligned: cython.size_t = (cython.cast(cython.size_t, self.boards.memory) + 31) // 32 * 32
+        unseen = cython.cast(cython.pointer[Boards], aligned)
         current, following = unseen + tiles, unseen + 2 * tiles
         active = cython.cast(cython.pointer[int32_t], self.lists.memory)
         woken = active + tiles
@@ -320,22 +322,25 @@ class Solver(Kernel):
         goal: cython.pointer[Boards] = unseen + self.tile_of(self.target)
         goal_bit: uint64_t = self.bit_of(self.target)
         moves: int64_t = 0
+        is_wide: cython.bint = has_wide()
         index: int64_t
         while count and goal.standing & goal_bit:
-            awake = woken
-            for index in range(count):
-                tile = active[index]
-                now: Boards = current[tile]
-                current[tile] = Boards(0, 0, 0)
-                awake = roll(now, tile, stride, unseen, following, awake)
-            count = awake - woken
+            if is_wide:
+                count = level_wide(unseen, current, following, active, count, woken, stride)
+            else:
+                awake = woken
+                for index in range(count):
+                    tile = active[index]
+                    awake = roll(current[tile], tile, stride, unseen, following, awake)
+                    current[tile] = Boards(0, 0, 0, 0)
+                count = awake - woken
             active, woken = woken, active
             current, following = following, current
             moves += 1
 
         states: int64_t = 0
         for tile in range(stride, tiles - stride):
-            now = legal(ground + tile, stride)
+            now: Boards = legal(ground + tile, stride)
             states += count_bits(now.standing ^ unseen[tile].standing)
             states += count_bits(now.across ^ unseen[tile].across)
             states += count_bits(now.down ^ unseen[tile].down)
