@@ -1,0 +1,1 @@
+"""Finding submissions, comparing their outputs case by case, and scoring them."""

@@ -1,0 +1,31 @@
+"""Marks, put into words."""
+
+from collections.abc import Iterator
+
+from pipeline.common.words import quoted
+from pipeline.grading.key import Key, cell
+from pipeline.grading.verdicts import Mark, Marks, Verdict
+
+
+def described(each: Mark, expected: str | None = None) -> str:
+    """The verdict, what was handed in, and why. It gives `expected` away, if that is passed."""
+    parts = [f"got {quoted(each.got, 100)}"] if each.got is not None else []
+    if expected is not None and each.verdict != Verdict.PE:
+        parts.append(f"expected {quoted(expected, 100)}")
+    detail = "; ".join(filter(None, (", ".join(parts), each.message)))
+    return f"{each.verdict}: {detail}" if detail else each.verdict
+
+
+def against_solver(key: Key, marks: Marks) -> Iterator[tuple[int | None, int | None, str]]:
+    """Case, line and message for each way in which an answer file differs from the solver."""
+    for case in marks.failed_cases:
+        each, right = marks.cases[case], quoted(cell(key.parts[case - 1] or b""))
+        if each.verdict == Verdict.MISSING:
+            message = f"no answer; the solver gives {right}"
+        elif each.message:
+            message = each.message
+        else:
+            message = f"wrong answer {quoted(each.got or '')}; the solver gives {right}"
+        yield case, each.line, message
+    for each in marks.file:
+        yield None, each.line, f"{each.message}" + (f": {quoted(each.got)}" if each.got else "")
