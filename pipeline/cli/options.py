@@ -61,6 +61,16 @@ solver = group(
         "--case-timeout", default=60.0, metavar="SECONDS", help="The solver's limit for a case."
     ),
 )
+comparison = group(
+    flag("--case-sensitive", help="Letter case counts."),
+    flag("--exact", help="Letter case and spacing count."),
+    click.option(
+        "--float-tolerance",
+        type=float,
+        metavar="ERROR",
+        help="Numbers may be off by this much, absolutely or relatively.",
+    ),
+)
 printing = group(
     flag("-q", "--quiet", help="Print faults only."),
     flag("-v", "--verbose", help="Name every skipped file, warning and fault."),

@@ -80,7 +80,9 @@ def _print_summary(summary: "SolveSummary", chosen: "SolveOptions", *, verbose: 
         p50, p99 = map(duration, tally.percentiles(0.5, 0.99))
         time, place = tally.slowest
         start_up = " (with the program's start-up)" if chosen.solver.solver else ""
-        terminal.say(f"Solve time{start_up}: p50 {p50}, p99 {p99}, slowest {duration(time)} ({place})")
+        terminal.say(
+            f"Solve time{start_up}: p50 {p50}, p99 {p99}, slowest {duration(time)} ({place})"
+        )
     terminal.skipped(summary.skipped, verbose=verbose)
     if summary.answers_written:
         where = "beside the inputs" if chosen.beside else f"in {summary.folder / 'answers'}"

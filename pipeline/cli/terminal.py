@@ -67,7 +67,10 @@ def warnings(kinds: Mapping[str, tuple[int, str]], *, verbose: bool) -> None:
 
 def skipped(files: "Sequence[Skipped]", *, verbose: bool) -> None:
     if files:
-        say(f"Skipped {counted(len(files), 'file')}" + (":" if verbose else "; -v says which and why."))
+        say(
+            f"Skipped {counted(len(files), 'file')}"
+            + (":" if verbose else "; -v says which and why.")
+        )
     for file in sorted(files, key=lambda file: file.name) if verbose else ():
         say(f"  {file.name}: {file.reason}")
 

@@ -91,7 +91,9 @@ def solve(work: Work, settings: Settings, heartbeat: Heartbeat) -> Solved:
     heartbeat.rest()
     if perf_counter() - started > settings.case_timeout:
         _mark_slow(outcomes, settings)
-    solved = Solved(outcomes, cases.lines, digests(cases), worker_name(os.getpid()), len(cases.data))
+    solved = Solved(
+        outcomes, cases.lines, digests(cases), worker_name(os.getpid()), len(cases.data)
+    )
     if settings.inspect:
         _inspect(problem, cases, solved, heartbeat)
     if settings.disputes:

@@ -63,15 +63,17 @@ def _batches(
     filled = 0.0
     for item in items:
         if not isinstance(item, Work):
+            # It joins even a full batch: a file's end must not wait for the next file's cases.
+            if len(slot.items) >= _ITEMS_PER_BATCH:
+                yield slot, batch
+                slot, batch, filled = _Slot(), [], 0.0
             slot.items.append(item)
-            filled += 1 / _ITEMS_PER_BATCH
-        start, count = 0, len(item.cases) if isinstance(item, Work) else 0
-        while filled >= 1 or start < count:
+            continue
+        start, count = 0, len(item.cases)
+        while start < count:
             if filled >= 1:
                 yield slot, batch
                 slot, batch, filled = _Slot(), [], 0.0
-                continue
-            assert isinstance(item, Work)
             share = (len(item.cases.data) / count + 1) / pace.batch_bytes(item.solver)
             if not item.solver.problem._compiled:
                 share = max(share, 1 / _UNCOMPILED_BATCH_CASES)

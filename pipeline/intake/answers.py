@@ -49,16 +49,19 @@ class AnswerNames:
     def usual(self, test: InputFile) -> str:
         folder, slash, base_name = self._place(test).rpartition("/")
         sibling = naming.output_folder(folder) if self._beside else None
-        if sibling and any(each.location.startswith(f"{sibling}/") for each in test.answers):
-            folder = sibling
-        elif sibling and base_name.lower().startswith("input") and Path(sibling).is_dir():
+        if (sibling and any(each.location.startswith(f"{sibling}/") for each in test.answers)) or (
+            sibling and base_name.lower().startswith("input") and Path(sibling).is_dir()
+        ):
             folder = sibling
         return folder + slash + naming.answer_name(base_name, self._suffix)
 
     def claim(self, test: InputFile) -> str:
         """A path in the run's `answers/`, or an absolute one beside the input."""
         path, longer = self.usual(test), self._place(test)
-        while _key(path) in self._owners or self._claims.setdefault(_key(path), test.name) != test.name:
+        while (
+            _key(path) in self._owners
+            or self._claims.setdefault(_key(path), test.name) != test.name
+        ):
             path = longer = longer + self._suffix
         return path
 

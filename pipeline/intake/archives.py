@@ -43,13 +43,13 @@ class ArchiveReader:
         self._handles.close()
         self._spool.close()
 
-    def list(self, archive: Entry, prefix: str) -> "list[Entry | Skipped]":
+    def listing(self, archive: Entry, prefix: str) -> list[Entry | Skipped]:
         """Its files, named from `prefix`. A broken archive is one entry with a fault."""
         return self._list(archive, prefix, _Budget(expansion_limit(archive.size)), 1)
 
     def _list(
         self, archive: Entry, prefix: str, budget: _Budget, depth: int
-    ) -> "list[Entry | Skipped]":
+    ) -> list[Entry | Skipped]:
         spent, spooled = budget.bytes, self._spool.size
         try:
             if depth > MAX_NESTING:
@@ -71,7 +71,7 @@ class ArchiveReader:
                 listing.append(item)
         return listing
 
-    def _entries(self, archive: Entry, prefix: str, budget: _Budget) -> "list[Entry | Skipped]":
+    def _entries(self, archive: Entry, prefix: str, budget: _Budget) -> list[Entry | Skipped]:
         opener: members.Opener = archive.open
         if archive.member:
             with archive.open() as packed:

@@ -1,6 +1,7 @@
 """Bytes that casewise reads past, but that a judge or a contestant's program would mind."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -44,7 +45,13 @@ def decode_watching(chunks: Iterable[bytes], found: list[Blemish]) -> Iterator[b
         found.append(Blemish("a byte-order mark; a judge's program reads it as data", 1, 1))
     elif encoding:
         found.append(Blemish(f"saved as {encoding.upper()}; a judge expects ASCII", 1, 1))
-    return decoding.normalise(_watched(text, found))
+    yield from decoding.normalise(_watched(text, found))
+
+
+def blemishes_of(chunks: Iterable[bytes]) -> list[Blemish]:
+    found: list[Blemish] = []
+    deque(decode_watching(chunks, found), 0)
+    return found
 
 
 def _watched(chunks: Iterable[bytes], found: list[Blemish]) -> Iterator[bytes]:

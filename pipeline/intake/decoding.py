@@ -38,7 +38,7 @@ _HELD_BYTES = 256
 
 
 def decode(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    return normalise(to_utf8(chunks)[1])
+    yield from normalise(to_utf8(chunks)[1])
 
 
 def decode_whole(data: bytes) -> bytes:

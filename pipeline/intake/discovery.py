@@ -38,7 +38,9 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
         entry.location in named or (glob is not None and _matches(entry, glob)) for entry in entries
     ]
     # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
-    only_answers = all(role is Role.ANSWER for role, pick in zip(roles, chosen, strict=True) if pick)
+    only_answers = all(
+        role is Role.ANSWER for role, pick in zip(roles, chosen, strict=True) if pick
+    )
     answers = _AnswerIndex([*entries, *_neighbours(paths)])
     inputs = [InputFile(entry, True) for entry in walker.unlisted]
     unused: list[tuple[Entry, Role]] = []
@@ -84,7 +86,9 @@ def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
         return not parts
     if patterns[0] == "**":
         return any(_parts_match(parts[skip:], patterns[1:]) for skip in range(len(parts) + 1))
-    return bool(parts) and fnmatchcase(parts[0], patterns[0]) and _parts_match(parts[1:], patterns[1:])
+    return (
+        bool(parts) and fnmatchcase(parts[0], patterns[0]) and _parts_match(parts[1:], patterns[1:])
+    )
 
 
 def _within_package_tests(walker: Walker) -> list[Entry]:
@@ -151,7 +155,9 @@ class _AnswerIndex:
         # Where `A.in` and `a.in` both exist, each takes the answer in its own letter case.
         stem = naming.stem(base_name)
         if any(naming.stem(each.base_name) == stem for each in found):
-            found = [each for each in found if not _differ_in_case(naming.stem(each.base_name), stem)]
+            found = [
+                each for each in found if not _differ_in_case(naming.stem(each.base_name), stem)
+            ]
         return tuple(each for each in found if each.location != entry.location)
 
     def _at(self, places: Iterable[str]) -> list[Entry]:

@@ -127,7 +127,7 @@ class Walker:
             from pipeline.intake.archives import ArchiveReader
 
             self._archives = ArchiveReader(self._largest_member)
-        for item in self._archives.list(entry, f"{name}/" if prefix is None else prefix):
+        for item in self._archives.listing(entry, f"{name}/" if prefix is None else prefix):
             if isinstance(item, Entry):
                 self.entries.append(item)
             else:

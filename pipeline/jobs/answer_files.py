@@ -9,11 +9,11 @@ from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.intake import naming
 from pipeline.intake.answers import AnswerNames
 from pipeline.intake.discovery import InputFile
+from pipeline.intake.entries import Entry
 from pipeline.intake.walking import shown_path
 from pipeline.jobs.intake import Inputs, OpenedFile, open_input
 from pipeline.problems.interface import Likeness
 from pipeline.solvers.choice import Chooser
-from pipeline.intake.entries import Entry
 from pipeline.store.drafts import Draft, file_hash
 from pipeline.store.folder import OUT_OF_ROOM, RunFolder
 
@@ -28,7 +28,9 @@ def check_suffix(suffix: str) -> str:
         raise CasewiseError(f"--suffix must be a file ending such as .out, not '{suffix}'")
     misleading = naming.role_of(f"1{ending}") in (naming.Role.INPUT, naming.Role.ARCHIVE)
     if misleading or naming.without_gz(ending) != ending:
-        raise CasewiseError(f"--suffix {ending} would pass answers off as inputs or archives; use .ans or .out")
+        raise CasewiseError(
+            f"--suffix {ending} would pass answers off as inputs or archives; use .ans or .out"
+        )
     return ending
 
 
@@ -101,4 +103,6 @@ class AnswerFiles:
 
     @cached_property
     def _real_inputs(self) -> set[str]:
-        return {os.path.realpath(test.entry.location) for test in self._inputs.files if test.certain}
+        return {
+            os.path.realpath(test.entry.location) for test in self._inputs.files if test.certain
+        }

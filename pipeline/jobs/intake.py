@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from pipeline.common.errors import CasewiseError
@@ -12,7 +13,8 @@ from pipeline.intake import naming
 from pipeline.intake.blemishes import Blemish, decode_watching
 from pipeline.intake.decoding import decode, looks_binary
 from pipeline.intake.discovery import InputFile, discover
-from pipeline.intake.entries import Skipped, Unreadable, new_hasher
+from pipeline.intake.entries import Skipped as Skipped
+from pipeline.intake.entries import Unreadable, new_hasher
 from pipeline.intake.walking import Walker, shown_path
 from pipeline.jobs.options import RunOptions
 from pipeline.problems.cases import Finding, Gravity
@@ -21,6 +23,8 @@ from pipeline.solvers.choice import UNRECOGNISED, Chooser, Replay
 from pipeline.solvers.descriptions import BuiltIn, Solver
 from pipeline.store import manifest
 
+_RUN_SUBFOLDERS = ("answers", "feedback")
+
 
 @dataclass
 class Inputs:
@@ -28,38 +32,48 @@ class Inputs:
     files: list[InputFile]
     skipped: list[Skipped]
 
-    def none_found(self) -> CasewiseError:
-        skipped = f" ({counted(len(self.skipped), 'other file')})" if self.skipped else ""
-        example = f"; {self.skipped[0].name}: {self.skipped[0].reason}" if self.skipped else ""
-        return CasewiseError(
-            f"no inputs found in {listed([shown_path(path) for path in self.paths], 3)}"
-            f"{skipped[:-1]}{example}{skipped[-1:]}; name them *.in, or select them with --glob"
-        )
+    def require_any(self, solver: Solver | None) -> None:
+        """Raise unless some file is an input. Call it before a run changes anything."""
+        skipped, chooser = list(self.skipped), Chooser(solver)
+        if any(test.certain for test in self.files):
+            return
+        for test in self.files:
+            if not isinstance(opened := open_input(test, chooser), Skipped):
+                return
+            skipped.insert(0, opened)
+        raise self.none_found(skipped)
+
+    def none_found(self, skipped: Sequence[Skipped]) -> CasewiseError:
+        message = f"no inputs found in {listed([shown_path(path) for path in self.paths], 3)}"
+        if skipped:
+            example = f"{skipped[0].name}: {skipped[0].reason.partition(';')[0]}"
+            message += f" (skipped {counted(len(skipped), 'file')}, such as {example})"
+        return CasewiseError(f"{message}; name them *.in, or select them with --glob")
 
 
-def run_folder_reason(folder: Path, options: RunOptions, paths: Sequence[Path]) -> str | None:
+def run_folder_reason(folder: Path, out: Path | None) -> str | None:
     """Why a scan passes `folder` over, if it does."""
-    out = options.folder
-    if out and out.is_dir():
-        holds_inputs = any(path.resolve() == out.resolve() for path in paths)
-        own = [out / "answers", out / "feedback"] if holds_inputs else [out]
-        if os.path.realpath(folder) in map(os.path.realpath, own):
-            return "this run's folder"
-    return "a run folder" if manifest.holds_results(folder) else None
+    if out and folder.name in _RUN_SUBFOLDERS and manifest.read(out) and _same(folder.parent, out):
+        return "part of this run's folder"
+    if not manifest.holds_results(folder):
+        return None
+    # `-o` may have named a folder of inputs.
+    has_inputs = any(naming.role_of(child.name) is naming.Role.INPUT for child in folder.iterdir())
+    return (
+        None if has_inputs and manifest.require(folder)["command"] != "stress" else "a run folder"
+    )
+
+
+def _same(first: Path, second: Path) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 @contextmanager
 def found_inputs(paths: Sequence[Path], options: RunOptions) -> Iterator[Inputs]:
-    def passes_over(folder: Path) -> str | None:
-        # `-o` may name a folder that holds inputs too; only a run's own files are left out then.
-        reason = run_folder_reason(folder, options, paths)
-        is_out = options.folder and os.path.realpath(folder) == os.path.realpath(options.folder)
-        return None if is_out and next(folder.rglob("*.[iI][nN]"), None) else reason
-
-    with Walker(passes_over=passes_over) as walker:
+    with Walker(passes_over=partial(run_folder_reason, out=options.folder)) as walker:
         inputs = Inputs(paths, discover(walker, paths, options.glob), walker.skipped)
         if not inputs.files:
-            raise inputs.none_found()
+            raise inputs.none_found(inputs.skipped)
         yield inputs
 
 
@@ -104,10 +118,10 @@ def open_input(test: InputFile, chooser: Chooser, *, watch: bool = False) -> Ope
     if fault:
         file.solver = None
         file.findings.append(Finding(gravity, fault))
-    elif file.solver and file.likeness is Likeness.SHAPE and not chooser.given:
-        if text.head.strip(b"0 \n"):
-            message = f"taken for {file.solver.problem.id} by its layout, as no case of it parses"
-            file.findings.append(Finding(Gravity.NOTICE, f"{message}; --problem names another"))
+    elif file.likeness is Likeness.SHAPE and not chooser.given and text.head.strip(b"0 \n"):
+        assert file.solver
+        message = f"taken for {file.solver.problem.id} by its layout, as no case of it parses"
+        file.findings.append(Finding(Gravity.NOTICE, f"{message}; --problem names another"))
     file.text = text.to_the_end()
     return file
 

@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pipeline.common.errors import CasewiseError
 from pipeline.common.system import usable_cores
+
+if TYPE_CHECKING:
+    from pipeline.grading.tokens import Comparison
 
 PathLike = str | os.PathLike[str]
 Options = TypeVar("Options")
@@ -46,6 +49,23 @@ class RunOptions:
     @property
     def workers(self) -> int:
         return self.jobs or usable_cores()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions:
+    case_sensitive: bool = False
+    exact: bool = False
+    float_tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.float_tolerance is not None and self.float_tolerance != 0:
+            require_positive("--float-tolerance", self.float_tolerance)
+
+    def rules(self) -> "Comparison":
+        from pipeline.grading.tokens import Comparison
+
+        tolerance = self.float_tolerance
+        return Comparison(self.case_sensitive or self.exact, self.exact, tolerance, tolerance)
 
 
 class Observer:

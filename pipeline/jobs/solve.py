@@ -3,7 +3,6 @@
 import time
 from array import array
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,13 @@ from pipeline.intake.answers import read_answer
 from pipeline.intake.entries import Skipped, Unreadable
 from pipeline.intake.naming import DEFAULT_SUFFIX
 from pipeline.jobs.answer_files import AnswerFiles, Kept, check_suffix
-from pipeline.jobs.intake import Inputs, OpenedFile, found_inputs, open_input
+from pipeline.jobs.intake import Inputs, OpenedFile, found_inputs
 from pipeline.jobs.options import Observer, RunOptions, SolverOptions, recorded, require_count
 from pipeline.jobs.solver_choice import given_solver
 from pipeline.jobs.solving import SolvedFile, Solving, runner
 from pipeline.jobs.tally import Tally
 from pipeline.problems.cases import Finding, Gravity
 from pipeline.problems.outcomes import Status
-from pipeline.solvers.choice import Chooser
 from pipeline.store.checkpoint import Checkpoint, FileRecord, SavedFile
 from pipeline.store.drafts import Draft
 from pipeline.store.folder import RunFolder, claim, latest_run_of
@@ -70,9 +68,7 @@ def solve(paths: Sequence[Path], options: SolveOptions, observer: Observer) -> S
         Checkpoint(folder) as checkpoint,
     ):
         folder.check_free(table_files("results"))
-        chooser = Chooser(solver)
-        if all(not test.certain and isinstance(open_input(test, chooser), Skipped) for test in inputs.files):
-            raise inputs.none_found()
+        inputs.require_any(solver)
         if options.resume:
             checkpoint.recall()
         settings = recorded(options) | {"jobs": workers.jobs}
@@ -106,7 +102,9 @@ class _Writer:
         self._folder, self._checkpoint, self._repeat = folder, checkpoint, options.repeat
         self._reusable: dict[str, SavedFile] = {}
         self._has_errors = False
-        self.answers = AnswerFiles(folder, inputs, check_suffix(options.suffix), beside=options.beside)
+        self.answers = AnswerFiles(
+            folder, inputs, check_suffix(options.suffix), beside=options.beside
+        )
         self.tally = Tally()
 
     def can_reuse(self, opened: OpenedFile) -> bool:

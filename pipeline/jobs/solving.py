@@ -5,14 +5,15 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
-from typing import TypeVar
 
+from pipeline.common.words import as_bytes
 from pipeline.engine.batches import Settings, Solved, Work
 from pipeline.engine.pool import Pool, Runner
 from pipeline.engine.scheduling import solve_in_order
+from pipeline.grading.key import Key
 from pipeline.intake.entries import Skipped, Unreadable
 from pipeline.jobs.intake import Inputs, OpenedFile, open_input
 from pipeline.jobs.options import Observer
@@ -20,8 +21,6 @@ from pipeline.jobs.solver_choice import UNCOMPILED
 from pipeline.problems.cases import Cases, Finding, Gravity
 from pipeline.solvers.choice import Chooser
 from pipeline.solvers.descriptions import BuiltIn, Solver
-
-Item = TypeVar("Item")
 
 
 class _End:
@@ -86,6 +85,21 @@ class SolvedFile:
 
     def answer_ending(self) -> bytes:
         return self._whole_output or b""
+
+    def key(self, answers: Sequence[str | None], *, is_open_ended: bool) -> Key:
+        """The expected output, once the file is read. A None among `answers` is left out."""
+        assert self.opened.solver
+        problem = self.opened.solver.problem
+        if problem._labels_unknown and self.is_sound:
+            texts = [as_bytes(answer or "") for answer in answers]
+            if self.opened.solver.unsplit:
+                return Key.from_text(self.answer_ending(), texts)
+            return Key.from_text(problem._render(1, answers))
+        if problem._labels_unknown:
+            return Key([], is_open_ended=True)
+        return Key.from_answers(
+            answers, problem.label, is_open_ended=is_open_ended, words=problem._words
+        )
 
     def _check_split(self) -> Finding | None:
         whole = next(self._events)

@@ -42,7 +42,12 @@ class Tally:
 
     def add(self, rows: Mapping[str, Sequence[Any]]) -> None:
         """Rows of `results`, all of one file."""
-        file, cases, statuses, messages = rows["file"][0], rows["case"], rows["status"], rows["message"]
+        file, cases, statuses, messages = (
+            rows["file"][0],
+            rows["case"],
+            rows["status"],
+            rows["message"],
+        )
         if messages.count(None) == len(cases):
             self.statuses[Status.OK] += len(cases)
         else:
@@ -71,6 +76,8 @@ class Tally:
         found = []
         for share in shares if times else ():
             rank, fraction = divmod(share * (ranks[-1] - 1), 1)
-            low, high = (times[bisect_right(ranks, min(at, ranks[-1] - 1))] for at in (rank, rank + 1))
+            low, high = (
+                times[bisect_right(ranks, min(at, ranks[-1] - 1))] for at in (rank, rank + 1)
+            )
             found.append(low + (high - low) * fraction)
         return found

@@ -95,8 +95,10 @@ class Problem:
     # The pipeline calls what follows. Built-in problems replace it with streaming, compiled paths.
 
     _compiled = False
+    _labels_unknown = False  # so they are read from its output
     _bounds: Mapping[str, tuple[int, int]] = MappingProxyType({})
     _most_cases: int | None = None  # in a legal file
+    _words: Sequence[str] | None = None  # every answer that is no number
     _sizes: tuple[int, int] | None = None  # that `generate` takes
 
     def _has(self, part: str) -> bool:

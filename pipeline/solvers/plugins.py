@@ -47,7 +47,9 @@ class ProblemFile(Solver):
         except CasewiseError:
             raise
         except (Exception, SystemExit) as error:
-            raise CasewiseError(f"can't load {self.path}: {describe_in(error, self.path)}") from error
+            raise CasewiseError(
+                f"can't load {self.path}: {describe_in(error, self.path)}"
+            ) from error
 
     def facts(self) -> dict[str, object]:
         content = xxhash.xxh3_128_hexdigest(self.source)
@@ -77,7 +79,11 @@ class Installed(Solver):
         # An editable install changes without a new version.
         path = Path(getattr(sys.modules[type(self.problem).__module__], "__file__", None) or "")
         content = xxhash.xxh3_128_hexdigest(path.read_bytes()) if path.is_file() else None
-        facts: dict[str, object] = {"problem": self.problem.id, "kind": "package", "compiled": False}
+        facts: dict[str, object] = {
+            "problem": self.problem.id,
+            "kind": "package",
+            "compiled": False,
+        }
         return facts | {"version": self.version, "hash": content}
 
 
@@ -94,7 +100,9 @@ def _only_problem(module: ModuleType) -> type[Problem]:
     defined = {
         item
         for item in vars(module).values()
-        if isinstance(item, type) and issubclass(item, Problem) and item.__module__ == module.__name__
+        if isinstance(item, type)
+        and issubclass(item, Problem)
+        and item.__module__ == module.__name__
     }
     leaves = [item for item in defined if not defined.intersection(item.__subclasses__())]
     if len(leaves) != 1:
@@ -112,5 +120,7 @@ def _instance(found: object, default_id: str) -> Problem:
     problem.id = str(problem.id or default_id or type(problem).__name__.lower())
     for part, signature in (("split", "text"), ("solve", "case")):
         if not problem._has(part):
-            raise CasewiseError(f"{type(problem).__name__} needs `{part}(self, {signature})`; add it")
+            raise CasewiseError(
+                f"{type(problem).__name__} needs `{part}(self, {signature})`; add it"
+            )
     return problem

@@ -17,7 +17,9 @@ Columns = Mapping[str, Sequence[Any]]
 @cache
 def schema_of(table: str) -> pa.Schema:
     fields = [(name, pa.type_for_alias(kind)) for name, kind in TABLES[table].items()]
-    return pa.schema(fields, metadata={"format_version": str(FORMAT_VERSION), "product": "casewise"})
+    return pa.schema(
+        fields, metadata={"format_version": str(FORMAT_VERSION), "product": "casewise"}
+    )
 
 
 def to_batch(table: str, parts: Sequence[Columns]) -> pa.RecordBatch:

@@ -203,7 +203,9 @@ class Checkpoint:
                     messages = batch["message"].to_pylist()
                     while self._warnings and self._warnings[0][0] < row:
                         at, warning = self._warnings.popleft()
-                        messages[at - first] = "; ".join(filter(None, (messages[at - first], warning)))
+                        messages[at - first] = "; ".join(
+                            filter(None, (messages[at - first], warning))
+                        )
                     column = arrow.to_array([messages], batch["message"].type)
                     batch = batch.set_column(batch.num_columns - 1, "message", column)
                 writer.add_batch(batch)

@@ -171,7 +171,7 @@ def claim(
             unlock = system.lock_folder(path)
             if unlock is None:
                 raise CasewiseError(
-                    f"{path} is in use by another run; wait for it, or choose another folder with -o"
+                    f"{path} is in use by another run; wait, or choose another folder with -o"
                 )
             stack.callback(unlock)
             folder = RunFolder(path, force=force)

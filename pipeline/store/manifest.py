@@ -19,8 +19,9 @@ def read(folder: Path) -> Manifest | None:
         content = json.loads((folder / NAME).read_bytes()) if (folder / NAME).is_file() else None
     except (OSError, ValueError):
         return None
-    is_ours = isinstance(content, dict) and content.get("product") == "casewise"
-    return content if is_ours and isinstance(content.get("format_version"), int) else None
+    if not isinstance(content, dict) or content.get("product") != "casewise":
+        return None
+    return content if isinstance(content.get("format_version"), int) else None
 
 
 def require(folder: Path) -> Manifest:
@@ -40,7 +41,7 @@ def check_version(folder: Path, manifest: Manifest) -> None:
 
 
 def encoded(manifest: Manifest) -> bytes:
-    """A line for each key, and for each item of a long one. Indenting would take ten times as long."""
+    """A line for each key, and for each item of a long one. `indent` is far slower."""
 
     def value(item: object) -> str:
         if isinstance(item, list) and item and isinstance(item[0], dict):

@@ -16,6 +16,7 @@ from pipeline.store.folder import RunFolder
 from pipeline.store.schemas import TABLES, TEXT
 
 ROWS_PER_PIECE = 65_536
+_PARTS_HELD = 4096
 
 # What OWASP lists as starting a formula, also behind spaces, which spreadsheets may trim.
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
@@ -64,8 +65,10 @@ class TableWriter:
 
     def _count(self, rows: int) -> None:
         self._rows += rows
-        if self._rows >= ROWS_PER_PIECE or len(self._columns) > 4096:
+        if self._rows >= ROWS_PER_PIECE:
             self._flush()
+        elif len(self._columns) > _PARTS_HELD:
+            self._convert()
 
     def _flush(self) -> None:
         self._convert()

@@ -171,9 +171,7 @@ class Solver(Kernel):
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def frame(
-        self, cursor: cython.pointer[Cursor], end: text_t
-    ) -> cython.int:
+    def frame(self, cursor: cython.pointer[Cursor], end: text_t) -> cython.int:
         size: int64_t[2]
         at: text_t = read_size(cursor.at, end, size)
         if at == end:
@@ -317,7 +315,9 @@ class Solver(Kernel):
         standing: uint64_t = start if self.mark_count == 1 else 0
         down: uint64_t = start - standing if self.marks[1] - self.marks[0] == self.columns else 0
         tile = active[0] = self.tile_of(self.marks[0])
-        count: int64_t = arrive(unseen + tile, current + tile, standing, start - standing - down, down)
+        count: int64_t = arrive(
+            unseen + tile, current + tile, standing, start - standing - down, down
+        )
 
         goal: cython.pointer[Boards] = unseen + self.tile_of(self.target)
         goal_bit: uint64_t = self.bit_of(self.target)

@@ -82,9 +82,7 @@ class Kernel:
         """The parsed case's answer, or UNREACHABLE. Sets `states`."""
         raise NotImplementedError
 
-    def frame(
-        self, cursor: cython.pointer[Cursor], end: text_t
-    ) -> cython.int:
+    def frame(self, cursor: cython.pointer[Cursor], end: text_t) -> cython.int:
         """Move `cursor` from a case's first byte to its end. FRAMED, ODD or STARVED."""
         raise NotImplementedError
 

@@ -43,6 +43,7 @@ class MapProblem(Problem, ABC):
     def __init__(self, *, use_kernel: bool = True) -> None:
         self.kernel = _compiled_kernel(self.id) if use_kernel else None
         self._compiled = self.kernel is not None
+        self._words = (self.unreachable,)
 
     @abstractmethod
     def scanner(self, chunks: Iterable[bytes]) -> Scanner: ...
@@ -51,7 +52,9 @@ class MapProblem(Problem, ABC):
     def has_shape(self, head: bytes) -> bool:
         """Whether a file in which no case parses is still laid out like this problem's."""
 
-    def solution(self, steps: int | None, size: int, states: int, quirks: Iterable[int]) -> Solution:
+    def solution(
+        self, steps: int | None, size: int, states: int, quirks: Iterable[int]
+    ) -> Solution:
         answer = self.unreachable if steps is None else str(steps)
         warning = reading.warning(self.quirks, sum(quirks))
         return Solution(answer, steps is not None, size, states, warning)
@@ -60,8 +63,9 @@ class MapProblem(Problem, ABC):
         return self._solve_all(Cases.of([as_bytes(case)], [1]), 1, Heartbeat()).answer[0]
 
     def accepts(self, case: bytes) -> bool:
-        if self.kernel is not None:
-            return bool(self.kernel.accepts(case))
+        # A kernel also declines rare valid forms, such as +1.
+        if self.kernel is not None and self.kernel.accepts(case):
+            return True
         try:
             self.parse(as_text(case))
         except InvalidCase:

@@ -126,7 +126,9 @@ def skip_tokens(cursor: cython.pointer[Cursor], end: text_t, count: int64_t) -> 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def read_tiles(at: text_t, end: text_t, tiles: cython.pointer[uint16_t], count: int64_t) -> cython.bint:
+def read_tiles(
+    at: text_t, end: text_t, tiles: cython.pointer[uint16_t], count: int64_t
+) -> cython.bint:
     """Read exactly `count` numbers of up to four digits. `tiles` has room for 32 more."""
     spare: uint8_t[72]
     last: cython.pointer[uint16_t] = tiles + count
@@ -268,9 +270,7 @@ class Solver(Kernel):
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def frame(
-        self, cursor: cython.pointer[Cursor], end: text_t
-    ) -> cython.int:
+    def frame(self, cursor: cython.pointer[Cursor], end: text_t) -> cython.int:
         text: text_t = cursor.at
         if self.read_header(text, end) == end:
             return STARVED
@@ -283,12 +283,10 @@ class Solver(Kernel):
         last_line: text_t = cursor.at
         while last_line > text and last_line[-1] != 10:
             last_line -= 1
-        tidy: cython.bint = (
-            skip_blanks(cursor.at, end)[0] == 10
-            and line_width(text, end) == 3
-            and line_width(last_line, end) == 4
-        )
-        return FRAMED if tidy or self.parses(text, cursor.at) else ODD
+        if line_width(text, end) != 3:
+            return FRAMED if self.parses(text, cursor.at) else ODD
+        ends_line: cython.bint = skip_blanks(cursor.at, end)[0] == 10
+        return FRAMED if ends_line and line_width(last_line, end) == 4 else ODD
 
     @cython.cfunc
     @cython.exceptval(-2, check=False)
@@ -366,7 +364,9 @@ class Solver(Kernel):
                 | south_east & (tile << 4 ^ south_east << 1)
                 | south_west & (tile << 3 ^ south_west << 6)
             )
-        return (ENEMY_TERRAIN if bad_terrain else 0) | (ONE_SIDED_RIVER if one_sided & INSIDE else 0)
+        return (ENEMY_TERRAIN if bad_terrain else 0) | (
+            ONE_SIDED_RIVER if one_sided & INSIDE else 0
+        )
 
     @cython.cfunc
     @cython.exceptval(check=False)

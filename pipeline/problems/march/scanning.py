@@ -42,9 +42,13 @@ class MarchScanner(Scanner):
         if start == len(self.data) or self.found == self._declared:
             return self._close(start)
         end = self._counted_end(start)
+        if end is not None and self._tidy(start, end) and self._opens_case(self.skip_spaces(end)):
+            return [self.take(start, end)]
+        if (by_rows := self._end_by_rows(start)) is not None:
+            return [self.take(start, by_rows)]
         if end is not None and self._confirmed(start, end):
             return [self.take(start, end)]
-        if (by_lines := self._end_by_lines(start)) is not None:
+        if (by_lines := self._end_by_next_case(start)) is not None:
             return [self.take(start, by_lines)]
         if end is not None and self._accepts(self.data[start:end]):
             self._last_end_unsure = not self._tidy(start, end)
@@ -58,7 +62,9 @@ class MarchScanner(Scanner):
         self.advance(start)
         if not text:
             self.done = True
-            return [self.finding(Gravity.INVALID, f"expected {expected}, found the end of the file")]
+            return [
+                self.finding(Gravity.INVALID, f"expected {expected}, found the end of the file")
+            ]
         try:
             count = reading.integer(text, reading.TOKEN.match(text), expected)
         except InvalidCase as error:
@@ -137,23 +143,26 @@ class MarchScanner(Scanner):
             and self._opens_case(start)
         )
 
+    def _sound(self, start: int, end: int) -> bool:
+        return self._tidy(start, end) or self._accepts(self.data[start:end])
+
     def _confirmed(self, start: int, end: int) -> bool:
+        """Whether the cases after `end` bear it out. Shifted numbers can pass for one by chance,
+        so one is enough only after a case that is sound itself."""
+        sound = [self._sound(start, end)]
         try:
-            if self._tidy(start, end) and self._opens_case(self.skip_spaces(end)):
-                return True
-            for _ in range(_CASES_LOOKED_AHEAD):
+            while len(sound) <= _CASES_LOOKED_AHEAD and sound != [True, True]:
                 start = self.skip_spaces(end)
                 if start == len(self.data):
                     return True
                 if (following := self._counted_end(start)) is None:
                     return False
                 end = following
-                if self._tidy(start, end) or self._accepts(self.data[start:end]):
-                    return True
+                sound.append(self._sound(start, end))
         except Starved:
             if not self.full:
                 raise
-        return False
+        return 2 * sum(sound) > len(sound)
 
     def _lines(self, start: int) -> Iterator[tuple[int, int]]:
         while (start := self.skip_spaces(start)) < len(self.data):
@@ -161,16 +170,25 @@ class MarchScanner(Scanner):
             yield start, end
             start = end
 
-    def _end_by_lines(self, start: int) -> int | None:
-        """The end of a damaged case that is written a row to a line."""
+    def _end_by_rows(self, start: int) -> int | None:
+        """The end of a case that has a line for each row, one of them of the wrong length."""
         size = self._size(start)
-        if size and self._opens_case(start):
-            lines = list(islice(self._lines(start), size[0] + 2))
-            misfits = sum(len(self.data[a:b].split()) != size[1] for a, b in lines[1:-1])
-            closed = self._width(*lines[-1]) == 4
-            in_shape = len(lines) == size[0] + 2 and (misfits <= 1 if closed else misfits == 0)
-            if in_shape and self._starts_well(lines[-1][1], surely=not closed):
-                return lines[-1][1]
+        if not (size and self._opens_case(start)):
+            return None
+        lines, misfits = [], 0
+        for line in islice(self._lines(start), 1, size[0] + 2):
+            lines.append(line)
+            misfits += len(lines) <= size[0] and len(self.data[slice(*line)].split()) != size[1]
+            if misfits > 1:
+                return None
+        if len(lines) <= size[0]:
+            return None
+        closed = self._width(*lines[-1]) == 4
+        in_shape = closed or not misfits
+        return line[1] if in_shape and self._starts_well(line[1], surely=not closed) else None
+
+    def _end_by_next_case(self, start: int) -> int | None:
+        """The first line of four numbers that a whole, tidy case or the file's end follows."""
         for line in islice(self._lines(start), 1, _LINES_SEARCHED):
             if self._width(*line) == 4 and self._opens_case(self.skip_spaces(line[1])):
                 return line[1] if self._starts_well(line[1], surely=True) else None
