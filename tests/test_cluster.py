@@ -1,0 +1,97 @@
+"""`--cluster`, on a real Dask scheduler and workers on loopback."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+import pipeline
+from tests import maps
+from tests.support import MARCH, PLUGINS, ROOT, casewise, start, tree, wait_for, write
+
+distributed = pytest.importorskip("distributed", reason="needs the extra `cluster`")
+
+
+class Dask:
+    def __init__(self):
+        self.processes = []
+        Path("elsewhere").mkdir()  # no relative path of the test means anything there
+        local = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
+        self.local = local
+        self.run("scheduler", *local, "--port", "0", "--scheduler-file", "scheduler.json")
+        announced = Path("elsewhere/scheduler.json")
+        wait_for(lambda: announced.exists() and announced.read_text().strip().endswith("}"))
+        self.address = json.loads(announced.read_text())["address"]
+
+    def run(self, *arguments, env=None):
+        command = [sys.executable, "-m", "dask", *arguments]
+        environment = {**os.environ, **(env or {})}
+        quiet = {"stderr": subprocess.DEVNULL}
+        self.processes.append(subprocess.Popen(command, cwd="elsewhere", env=environment, **quiet))
+        return self.processes[-1]
+
+    def workers(self, count, env=None):
+        options = (self.address, *self.local, "--nthreads", "1", "--no-nanny")
+        started = [self.run("worker", *options, env=env) for _ in range(count)]
+        with distributed.Client(self.address) as client:
+            client.wait_for_workers(count, timeout=60)
+        return started
+
+
+@pytest.fixture
+def dask():
+    cluster = Dask()
+    yield cluster
+    for process in cluster.processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_gives_the_same_answers_also_when_a_worker_dies(dask, tmp_path):
+    first, _ = dask.workers(2)
+    rng = Random(8)
+    write(
+        {f"{name}{k}.in": maps.small_file(name, rng, 3000) for name in maps.PROBLEMS for k in "12"},
+        "tests",
+    )
+    run = pipeline.solve("tests", cluster=dask.address)
+    assert tree(run.path / "answers") == tree(pipeline.solve("tests").path / "answers")
+    assert run.info["options"]["jobs"] == 2
+
+    write({"1.in": "a\n", "2.in": f"await {tmp_path}/go\n" * 8 + "crash\nsleep 600\n"}, "own")
+    shutil.copy(PLUGINS / "moody.py", ".")
+    options = ("-p", "moody.py", "--case-timeout", 4, "--cluster", dask.address, "-o", "run")
+    process = start("solve", "own", *options)
+    wait_for(Path("run/answers/1.ans").exists)
+    Path("moody.py").unlink()  # its source travels with each batch
+    first.kill()
+    Path("go").touch()
+    _, printed = process.communicate(timeout=120)
+    assert process.returncode == 1 and "Traceback" not in printed
+    assert pipeline.load("run").results["status"].to_list() == ["ok"] * 9 + ["error", "timeout"]
+
+
+def test_no_workers_and_another_version_are_clear_errors(dask, tmp_path):
+    write({"1.in": MARCH})
+    solve = ("solve", "1.in", "--cluster", dask.address)
+    assert "has no workers" in casewise(*solve, expect=2).stderr
+    start_file = shutil.copytree(ROOT / "pipeline", "older/pipeline") + "/__init__.py"
+    Path(start_file).write_text(Path(start_file).read_text() + '__version__ = "0.0.1"\n')
+    dask.workers(1, env={"PYTHONPATH": str(tmp_path / "older")})
+    printed = casewise(*solve, expect=2).stderr
+    assert "has casewise 0.0.1" in printed and printed.count("\n") == 1
+
+
+def test_an_unreachable_scheduler_is_a_clear_error():
+    write({"1.in": MARCH})
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held, but not listening
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        printed = casewise("solve", "1.in", "--cluster", address, expect=2).stderr
+    assert f"can't reach a Dask scheduler at {address}" in printed and printed.count("\n") == 1

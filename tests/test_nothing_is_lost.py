@@ -1,0 +1,104 @@
+"""Reruns and `--beside` replace and delete only what is casewise's own."""
+
+import gzip
+from pathlib import Path
+
+import pipeline
+from tests.support import BLOXORZ, BLOXORZ_ANSWER, MARCH, MARCH_ANSWER, casewise, tree, write
+
+INVALID = MARCH.replace("0 0 0 2", "0 0 0 9")
+
+
+def test_a_rerun_leaves_no_stale_answer_and_keeps_the_users_files():
+    write(dict.fromkeys(["1.in", "gone/2.in", "3.in", "4.in"], MARCH), "tests")
+    casewise("solve", "tests", "-o", "run")
+    write({"notes.txt": "mine", "answers/mine.ans": "mine", "answers/4.ans": "edited"}, "run")
+    write({"1.in": BLOXORZ, "3.in": INVALID}, "tests")
+    for name in ("gone/2.in", "4.in"):
+        Path("tests", name).unlink()
+    casewise("solve", "tests", "-o", "run", "--force", expect=1)
+    assert tree("run/answers") == {"1.ans": BLOXORZ_ANSWER, "4.ans": "edited", "mine.ans": "mine"}
+    assert Path("run/notes.txt").read_text() == "mine" and not Path("run/answers/gone").exists()
+
+
+def test_a_users_file_in_the_way_needs_force():
+    write({"1.in": MARCH, "a/answers/1.ans": "mine", "b/results.csv": "mine", "c/run.json": "{}"})
+    assert "kept a/answers/1.ans" in casewise("solve", "1.in", "-o", "a", expect=1).stderr
+    assert tree("a/answers") == {"1.ans": "mine"}
+    for folder in "bc":
+        before = tree(folder)
+        assert "--force" in casewise("solve", "1.in", "-o", folder, expect=2).stderr
+        assert tree(folder) == before
+    for folder in "abc":
+        casewise("solve", "1.in", "-o", folder, "--force")
+        assert tree(f"{folder}/answers") == {"1.ans": MARCH_ANSWER}
+
+
+def test_a_users_identical_answer_is_never_deleted():
+    write({"tests/1.in": MARCH, "run/answers/1.ans": MARCH_ANSWER})
+    casewise("solve", "tests", "-o", "run")
+    Path("tests/1.in").rename("tests/2.in")
+    casewise("solve", "tests", "-o", "run")
+    assert list(tree("run/answers")) == ["1.ans", "2.ans"]
+
+
+def test_another_run_needs_force():
+    write({"a/1.in": MARCH, "b/2.in": MARCH})
+    casewise("solve", "a", "-o", "run")
+    assert "holds another run" in casewise("solve", "b", "-o", "run", expect=2).stderr
+    assert "holds another run" in casewise("validate", "a", "-o", "run", expect=2).stderr
+    casewise("solve", "b", "-o", "run", "--force")
+    assert list(tree("run/answers")) == ["2.ans"]
+
+
+def test_a_run_that_cannot_start_keeps_the_earlier_one():
+    write({"1.in": MARCH})
+    casewise("solve", "1.in", "-o", "run")
+    before = tree("run")
+    casewise("solve", "1.in", "-o", "run", "-p", "missing.py", expect=2)
+    assert tree("run") == before
+
+
+def test_run_folders_are_not_scanned():
+    write({"1.in": MARCH, "input2.txt": BLOXORZ})
+    for out in (None, "run", "run", ".", "."):
+        assert set(pipeline.solve(".", out=out).results["file"]) == {"1.in", "input2.txt"}
+
+
+def test_beside_names_and_keeps_what_differs():
+    files = {"1.in": MARCH, "2.in": MARCH, "2.out": "old", "3.in": INVALID, "3.out": "old"}
+    write(files, "tests")
+    printed = casewise("solve", "tests", "--beside", "--suffix", ".out", expect=1).stderr
+    assert "kept tests/2.out" in printed and "kept tests/3.out" in printed
+    assert tree("tests") == files | {"1.out": MARCH_ANSWER}
+    casewise("solve", "tests", "--beside", "--suffix", ".out", "--force", expect=1)
+    assert tree("tests") == files | {"1.out": MARCH_ANSWER, "2.out": MARCH_ANSWER}
+    casewise("solve", "tests/1.in", "tests/2.in", "--beside", "--suffix", "out")
+
+
+def test_two_inputs_never_share_an_answer():
+    write({"1.dat": BLOXORZ, "1.in": MARCH, "1.in.gz": gzip.compress(BLOXORZ.encode())}, "tests")
+    expected = {"1.ans": MARCH_ANSWER, "1.dat.ans": BLOXORZ_ANSWER, "1.in.gz.ans": BLOXORZ_ANSWER}
+    assert "1.dat.ans" in casewise("solve", "tests", "-o", "run").stderr
+    assert tree("run/answers") == expected
+    casewise("solve", "tests", "--beside")
+    assert expected.items() <= tree("tests").items()
+    assert "wrong" not in casewise("validate", "tests").stdout
+
+
+def test_even_force_overwrites_no_input():
+    files = {"1.in": MARCH, "1.txt": BLOXORZ, "2.ans": "3 3\n"}
+    write(files, "tests")
+    Path("tests/2.in").symlink_to("2.ans")
+    casewise("solve", "tests", "--beside", "--force", "--suffix", ".txt", expect=1)
+    casewise("solve", "tests/1.in", "--beside", "--force", "--suffix", ".txt", expect=1)
+    write({"2.ans": MARCH}, "tests")
+    casewise("solve", "tests/2.in", "--beside", "--force", expect=1)
+    assert (files | {"2.ans": MARCH}).items() <= tree("tests").items()
+
+
+def test_beside_follows_each_layout():
+    write({"input/input03.txt": MARCH, "output/.keep": "", "polygon/01": BLOXORZ}, "tests")
+    casewise("solve", "tests", "--beside")
+    added = {"output/output03.txt": MARCH_ANSWER, "polygon/01.a": BLOXORZ_ANSWER}
+    assert added.items() <= tree("tests").items()
