@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNELS := $(wildcard pipeline/problems/*/kernel.py pipeline/problems/*/*.pxd pipeline/problems/*/*.h)
+
+.PHONY: run test lint bench fuzz clean
+
+run: $(VENV)/.built
+	$(BIN)/casewise solve inputs
+
+test: $(VENV)/.built $(VENV)/.tools
+	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
+
+lint: $(VENV)/.built $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Measures an installed copy, as users run it.
+bench:
+	$(PYTHON) -m venv build/bench
+	build/bench/bin/python -m pip install --quiet . typer
+	build/bench/bin/python -m pip install --quiet --force-reinstall --no-deps .
+	build/bench/bin/python -m benchmarks $(ARGS)
+
+SECONDS_EACH ?= 600
+fuzz: $(VENV)/.built $(VENV)/.tools
+	$(BIN)/python -m tests.fuzzing --seconds $(SECONDS_EACH) $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info pipeline/problems/*/kernel.c pipeline/problems/*/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.built: pyproject.toml $(KERNELS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q pipeline
+	touch $@
+
+$(VENV)/.tools: pyproject.toml | $(VENV)/.built
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Benchmarks. Each times casewise and a baseline in turn, and reports the ratio."""

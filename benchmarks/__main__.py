@@ -1,0 +1,76 @@
+"""Run the benchmarks. Without --inputs, the workloads and baselines come from --shared."""
+
+import argparse
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import mazes, scaling, solving
+from benchmarks.timing import run
+from pipeline.common.system import machine, usable_cores
+
+WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
+USUAL = (*WORKLOADS, "start-up")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(USUAL)} (the default), and scale")
+    parser.add_argument("--inputs", type=Path, help="your own folder of *.in files")
+    parser.add_argument("--baseline", help="a command that solves standard input")
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--jobs", type=int, default=usable_cores())
+    options = parser.parse_args()
+    if unknown := set(options.names) - {*USUAL, "scale"}:
+        parser.error(f"unknown benchmark: {', '.join(unknown)}")
+    if bool(options.inputs) != bool(options.baseline):
+        parser.error("--inputs and --baseline go together")
+    return options
+
+
+def workload(name: str, options: argparse.Namespace) -> Path:
+    """Made once for each seed, under build/."""
+    home = Path("build", "workloads", str(options.seed))
+    if not (home / f"{name}.done").exists():
+        if name == "bloxorz-mazes":
+            mazes.write(home / name, options.seed, files=50)
+        else:
+            script = options.shared / "workloads.py"
+            run([sys.executable, script, home, name, "--seed", str(options.seed)])
+        (home / f"{name}.done").touch()
+    return home / name
+
+
+def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
+    setting = scratch, options.jobs, options.rounds
+    if name == "start-up":
+        solving.start_up(scratch, options.rounds)
+    elif not options.shared.is_dir():
+        print(f"{name:18} skipped: no {options.shared}; give --inputs FOLDER --baseline COMMAND")
+    elif name == "scale":
+        for each in WORKLOADS[:-1]:
+            scaling.tenfold(workload(each, options), *setting)
+        scaling.extremes(*setting)
+    elif name == "bloxorz-one-file":
+        solving.against_own_time(workload(name, options), workload(WORKLOADS[0], options), *setting)
+    else:
+        source = options.shared / "baselines" / f"{name.partition('-')[0]}.cpp"
+        run(["g++", "-O2", "-w", "-o", scratch / "baseline", source])
+        solving.against_program(workload(name, options), [str(scratch / "baseline")], *setting)
+
+
+def main() -> None:
+    options = parse_options()
+    print(f"{machine()['processor']}, {options.jobs} jobs, median of {options.rounds}")
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.inputs:
+            setting = Path(scratch), options.jobs, options.rounds
+            solving.against_program(options.inputs, shlex.split(options.baseline), *setting)
+        for name in options.names or (() if options.inputs else USUAL):
+            run_one(name, options, Path(scratch))
+
+
+main()
