@@ -15,10 +15,12 @@ from pipeline.problems import stepwise
 from pipeline.problems.cases import Cases, Finding, Gravity, InvalidCase
 from pipeline.problems.interface import Likeness, Problem
 from pipeline.problems.maps import reading
+from pipeline.problems.maps.limits import MAX_CELLS
 from pipeline.problems.maps.scanner import Scanner, title_end
 from pipeline.problems.outcomes import Heartbeat, Outcomes, Solution, Status
 
 _CASES_TRIED = 8  # to recognise a file whose first cases are invalid
+_HUGE_CELLS = 2_000_000
 _DECLINED = -1  # a kernel's flags for a case that it leaves to the reference parser
 
 
@@ -90,11 +92,20 @@ class MapProblem(Problem, ABC):
         start = title_end(head)
         if not self.opening.match(head, start):
             return Likeness.NONE
+        if self._opens_huge_case(head[start : start + 200]) and self.has_shape(head[start:]):
+            return Likeness.SURE if len(head) > _HUGE_CELLS // 2 else Likeness.SHAPE
         runs = (item for item in self._scan(chunks) if isinstance(item, Cases))
         cases = (run.raw(index) for run in runs for index in range(len(run)))
         if any(map(self.accepts, islice(cases, _CASES_TRIED))):
             return Likeness.SURE
         return Likeness.SHAPE if self.has_shape(head[start:]) else Likeness.NONE
+
+    def _opens_huge_case(self, head: bytes) -> bool:
+        """Parsing such a case only to recognise it would double the memory that it takes."""
+        sides = head.split()[self._most_cases is not None :][:2]
+        if len(sides) < 2 or not all(side.isdigit() for side in sides):
+            return False
+        return _HUGE_CELLS < int(sides[0]) * int(sides[1]) <= MAX_CELLS
 
     def _solve_all(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
         if self.kernel is None:

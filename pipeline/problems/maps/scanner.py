@@ -16,12 +16,13 @@ LINE = re.compile(rb"\S[^\n]*")
 # Up to three lines that start with no number and hold a letter that no map has.
 _TITLES = re.compile(rb"(?:\s*+(?![-+]?[0-9])(?=[^\n]{0,200}?[A-DF-NP-WYZa-df-np-wyz\x80-\xff])"
                      rb"[^\n]{1,200}+\n){0,3}")  # fmt: skip
+_TITLE_BYTES = 1024
 _UNREAD_BYTES_COUNTED = 64 << 20
 
 
 def title_end(data: bytes) -> int:
     """Where the data starts, after any title lines such as `Sample Input`."""
-    titles = _TITLES.match(data)
+    titles = _TITLES.match(data, 0, _TITLE_BYTES)
     return titles.end() if titles else 0
 
 
@@ -55,8 +56,8 @@ class Scanner(ABC):
         """Take one thing from the window. It changes nothing before it raises Starved."""
 
     def __iter__(self) -> Iterator[Cases | Finding]:
-        self._extend()
-        self._extend()  # so that a file of one chunk is known to have ended
+        while len(self.data) < _TITLE_BYTES and not self.ended:
+            self._extend()
         if end := title_end(self.data):
             self.advance(self.skip_spaces(0))
             title = quoted(as_text(self.data[self.position : end]).split("\n")[0].strip())
