@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import mazes, scaling, solving
+from benchmarks import grading, mazes, scaling, solving
 from benchmarks.timing import run
 from pipeline.common.system import machine, usable_cores
 
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
-USUAL = (*WORKLOADS, "start-up")
+USUAL = (*WORKLOADS, "start-up", "grade")
 
 
 def parse_options() -> argparse.Namespace:
@@ -48,6 +48,8 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
     setting = scratch, options.jobs, options.rounds
     if name == "start-up":
         solving.start_up(scratch, options.rounds)
+    elif name == "grade":
+        grading.against_diff(scratch, options.seed, options.rounds)
     elif not options.shared.is_dir():
         print(f"{name:18} skipped: no {options.shared}; give --inputs FOLDER --baseline COMMAND")
     elif name == "scale":

@@ -13,7 +13,7 @@ from pipeline.cli import options, terminal
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 
-COMMANDS = ("solve", "validate")
+COMMANDS = ("solve", "validate", "grade", "checker")
 INTERRUPTED = 130
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -70,7 +70,8 @@ def _run() -> int:
         error.show()
         return CasewiseError.exit_code
     except CasewiseError as error:
-        terminal.error(str(error))
+        for line in (*error.details, error.message):
+            terminal.error(line)
         return error.exit_code
     except MemoryError:
         terminal.error("out of memory; lower --jobs, or raise the memory limit")

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import pipeline
+from pipeline.jobs.options import LAYOUTS, SCORE_UNITS
 
 Decorator = Callable[[Any], Any]
 
@@ -70,6 +71,21 @@ comparison = group(
         metavar="ERROR",
         help="Numbers may be off by this much, absolutely or relatively.",
     ),
+)
+grading = group(
+    click.option(
+        "--layout", type=click.Choice(LAYOUTS), default="auto", help="How submissions are laid out."
+    ),
+    flag("--dry-run", help="Print which files belong to whom, and stop."),
+    click.option("--roster", metavar="CSV", help="A class list; the absent get a row with 0."),
+    click.option(
+        "--score-by", type=click.Choice(SCORE_UNITS), default="cases", help="What the score counts."
+    ),
+    flag("--accept-pe", help="Accept a right answer in the wrong form."),
+    flag("--show-expected", help="Give the right answers in the feedback."),
+    flag("--trust-answers", help="Mark against an answer file even if the solver disagrees."),
+    flag("--skip-bad-cases", help="Leave invalid and disputed test cases out of the totals."),
+    flag("--fail-on-wrong", help="Exit with 1 unless every submission passes every file."),
 )
 printing = group(
     flag("-q", "--quiet", help="Print faults only."),

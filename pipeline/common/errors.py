@@ -1,10 +1,17 @@
 """The errors that reach a user as one message."""
 
+from collections.abc import Sequence
+
 
 class CasewiseError(Exception):
     """The job could not run. The message names the cause and the remedy."""
 
     exit_code = 2
+
+    def __init__(self, message: str, details: Sequence[str] = ()) -> None:
+        super().__init__("\n".join([*details, message]))
+        self.message = message
+        self.details = details
 
 
 class FaultFound(CasewiseError):

@@ -3,10 +3,15 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 _TOKEN = re.compile(rb"\S+")
-_DECIMAL = re.compile(rb"[-+]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
+# Numbers as C's scanf reads them, which takes an exponent without digits for none.
+_DECIMAL = re.compile(rb"([-+]?(?:\d++\.?+\d*+|\.\d++))(?:(e[-+]?\d++)|e[-+]?)?", re.I)
+_HEXADECIMAL = re.compile(
+    rb"([-+]?0x)(?=[.\da-f])([\da-f]*+\.?+[\da-f]*+)(?:(p[-+]?\d++)|p[-+]?)?", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Comparison:
         return expected == got or all(map(self._same_token, expected, got))
 
     def _same_token(self, expected: bytes, got: bytes) -> bool:
+        expected, got = expected.partition(b"\0")[0], got.partition(b"\0")[0]  # as C strings end
         is_tolerant = self.absolute_tolerance is not None or self.relative_tolerance is not None
         if is_tolerant and (wanted := number(expected)) is not None:
             return (given := number(got)) is not None and self._close(wanted, given)
@@ -45,5 +51,11 @@ class Comparison:
 
 
 def number(token: bytes) -> float | None:
-    value = float(token) if _DECIMAL.fullmatch(token) else math.inf
+    """None for anything else, infinity included."""
+    value = math.inf
+    if decimal := _DECIMAL.fullmatch(token):
+        value = float(decimal[1] + (decimal[2] or b""))
+    elif parts := _HEXADECIMAL.fullmatch(token):
+        with suppress(OverflowError):
+            value = float.fromhex((parts[1] + b"0" + parts[2] + (parts[3] or b"")).decode())
     return value if math.isfinite(value) else None

@@ -36,9 +36,15 @@ class Marks:
     file: list[Mark] = field(default_factory=list)
 
     @property
+    def verdicts(self) -> set[Verdict]:
+        return {each.verdict for each in (*self.cases.values(), *self.file)}
+
+    @property
     def failed_cases(self) -> list[int]:
+        if not self.cases:
+            return []
         return sorted(number for number, mark in self.cases.items() if mark.verdict != Verdict.AC)
 
     @property
     def passed(self) -> bool:
-        return not self.failed_cases and all(mark.verdict == Verdict.AC for mark in self.file)
+        return not (self.file or self.failed_cases)

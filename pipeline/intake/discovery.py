@@ -64,6 +64,15 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
     return _without_twins(sorted(inputs, key=lambda test: natural(test.name)))
 
 
+def lone_answers(walker: Walker) -> list[InputFile]:
+    """Each answer file as a test of its own, after `discover` has found no input for it."""
+    found = [each for each in walker.entries if naming.role_of(each.base_name) is Role.ANSWER]
+    names = {entry.name for entry in found}
+    walker.skipped[:] = [each for each in walker.skipped if each.name not in names]
+    tests = [InputFile(replace(each, fault="has no input file"), True, (each,)) for each in found]
+    return sorted(tests, key=lambda test: natural(test.name))
+
+
 def _reason(entry: Entry, role: Role, glob: str | None) -> str:
     if glob is not None:
         return "doesn't match --glob"

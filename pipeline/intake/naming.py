@@ -62,6 +62,11 @@ def stem(base_name: str) -> str:
     return bare if bare != name else name.rpartition(".")[0] or name
 
 
+def owner(base_name: str) -> str:
+    """`ada.king` of `ada.king.out` and of `ada.king.out.txt`."""
+    return re.sub(r"(?<=.)\.(out|ans)$", "", stem(base_name), flags=re.IGNORECASE)
+
+
 def answer_name(base_name: str, suffix: str = DEFAULT_SUFFIX) -> str:
     """The default suffix stands for each layout's own: `.ans`, `.txt` or Polygon's `.a`."""
     usual = suffix == DEFAULT_SUFFIX

@@ -58,7 +58,7 @@ class Walker:
     def walk(self, paths: Sequence[Path]) -> None:
         """Names are relative to the deepest folder or archive that holds all of `paths`."""
         paths = sorted(set(paths))
-        statuses = [_status(path) for path in paths]
+        statuses = [status_of(path) for path in paths]
         root = Path(os.path.commonpath(paths))
         if len(paths) == 1 and not stat.S_ISDIR(statuses[0].st_mode):
             self._add_file(paths[0].name, paths[0].as_posix(), statuses[0], prefix="")
@@ -134,7 +134,7 @@ class Walker:
                 self.skipped.append(item)
 
 
-def _status(path: Path) -> os.stat_result:
+def status_of(path: Path) -> os.stat_result:
     try:
         return path.stat()
     except (OSError, ValueError) as error:

@@ -12,7 +12,7 @@ from pipeline.common.words import counted, listed
 from pipeline.intake import naming
 from pipeline.intake.blemishes import Blemish, decode_watching
 from pipeline.intake.decoding import decode, looks_binary
-from pipeline.intake.discovery import InputFile, discover
+from pipeline.intake.discovery import InputFile, discover, lone_answers
 from pipeline.intake.entries import Skipped as Skipped
 from pipeline.intake.entries import Unreadable, new_hasher
 from pipeline.intake.walking import Walker, shown_path
@@ -69,9 +69,14 @@ def _same(first: Path, second: Path) -> bool:
 
 
 @contextmanager
-def found_inputs(paths: Sequence[Path], options: RunOptions) -> Iterator[Inputs]:
+def found_inputs(
+    paths: Sequence[Path], options: RunOptions, *, or_answers: bool = False
+) -> Iterator[Inputs]:
+    """With `or_answers`, answer files stand for the tests where there are no inputs."""
     with Walker(passes_over=partial(run_folder_reason, out=options.folder)) as walker:
         inputs = Inputs(paths, discover(walker, paths, options.glob), walker.skipped)
+        if or_answers and not any(test.certain or test.answers for test in inputs.files):
+            inputs.files = lone_answers(walker) or inputs.files
         if not inputs.files:
             raise inputs.none_found(inputs.skipped)
         yield inputs

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Options = TypeVar("Options")
+
+LAYOUTS = ("auto", "folders", "files", "single", "moodle", "canvas", "gradescope", "icpc")
+SCORE_UNITS = ("cases", "files")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,11 @@ class SolverOptions:
             raise CasewiseError("--split says how to divide files for --solver; give that too")
         if self.solver and self.problem:
             raise CasewiseError("--solver and --problem both name the solver; give one of them")
+
+    @property
+    def is_none(self) -> bool:
+        """Whether answer files alone are to be used."""
+        return self.problem == "none"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +76,29 @@ class ComparisonOptions:
         return Comparison(self.case_sensitive or self.exact, self.exact, tolerance, tolerance)
 
 
+@dataclass(frozen=True, kw_only=True)
+class GradingOptions:
+    run: RunOptions = field(default_factory=RunOptions)
+    solver: SolverOptions = field(default_factory=SolverOptions)
+    comparison: ComparisonOptions = field(default_factory=ComparisonOptions)
+    layout: str = "auto"
+    roster: PathLike | None = None
+    score_by: str = "cases"
+    accept_pe: bool = False
+    show_expected: bool = False
+    trust_answers: bool = False
+    skip_bad_cases: bool = False
+    fail_on_wrong: bool = False
+
+    def __post_init__(self) -> None:
+        for option, value, known in (
+            ("--layout", self.layout, LAYOUTS),
+            ("--score-by", self.score_by, SCORE_UNITS),
+        ):
+            if value not in known:
+                raise CasewiseError(f"{option} must be one of {', '.join(known)}, not '{value}'")
+
+
 class Observer:
     """Hears how a job is going. This one does nothing with it."""
 
@@ -101,11 +132,11 @@ def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
 def built_from(kind: type[Options], given: Mapping[str, Any]) -> Options:
     """Options, with the groups inside them, from flat arguments that have the fields' names."""
     values = {}
-    for field in fields(kind):  # type: ignore[arg-type]
-        if is_dataclass(field.type) and isinstance(field.type, type):
-            values[field.name] = built_from(field.type, given)
-        elif field.name in given:
-            values[field.name] = given[field.name]
+    for each in fields(kind):  # type: ignore[arg-type]
+        if is_dataclass(each.type) and isinstance(each.type, type):
+            values[each.name] = built_from(each.type, given)
+        elif each.name in given:
+            values[each.name] = given[each.name]
     return kind(**values)
 
 
@@ -113,12 +144,12 @@ def recorded(*groups: Any) -> dict[str, object]:
     """Options as `run.json` holds them."""
     flat: dict[str, object] = {}
     for group in groups:
-        for field in fields(group):
-            value = getattr(group, field.name)
+        for each in fields(group):
+            value = getattr(group, each.name)
             if is_dataclass(value):
                 flat |= recorded(value)
             else:
-                flat[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+                flat[each.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
         if isinstance(group, RunOptions):
             flat["jobs"] = group.workers
     return flat

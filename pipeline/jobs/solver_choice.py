@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pipeline.common.errors import CasewiseError
 from pipeline.jobs.options import SolverOptions
 from pipeline.problems.registry import kernels_compiled as kernels_compiled
 from pipeline.solvers import choice
@@ -15,6 +16,8 @@ UNCOMPILED = (
 
 
 @contextmanager
-def given_solver(options: SolverOptions) -> Iterator[Solver | None]:
-    """None leaves each file's problem to be recognised."""
-    yield choice.named(options.problem) if options.problem else None
+def given_solver(options: SolverOptions, *, may_be_none: bool = False) -> Iterator[Solver | None]:
+    """None leaves each file's problem to be recognised, or stands for `--problem none`."""
+    if options.is_none and not may_be_none:
+        raise CasewiseError("--problem none has no solver, and this command needs one")
+    yield choice.named(options.problem) if options.problem and not options.is_none else None

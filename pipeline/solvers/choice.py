@@ -13,7 +13,6 @@ from pipeline.problems.registry import BUILT_IN_IDS
 from pipeline.problems.stepwise import describe
 from pipeline.solvers.descriptions import BuiltIn, Solver
 
-NO_PROBLEM = "none"
 UNRECOGNISED = (
     f"is not recognised as {' or '.join(BUILT_IN_IDS)}; name its problem with --problem, "
     "or give a solution with --solver"
@@ -25,8 +24,6 @@ def named(problem: str | os.PathLike[str]) -> Solver:
     name = os.fspath(problem)
     if name.lower() in BUILT_IN_IDS:
         return BuiltIn(name.lower())
-    if name == NO_PROBLEM:
-        raise CasewiseError("--problem none has no solver, and this command needs one")
     from pipeline.solvers import plugins
 
     if name.endswith(".py") or "/" in name or os.sep in name:

@@ -1,0 +1,97 @@
+"""The downloads of Moodle, Canvas and Gradescope."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pipeline.common.errors import CasewiseError
+from pipeline.common.words import as_text, shortened
+from pipeline.grading.submissions import HandedIn, Submission
+from pipeline.intake.decoding import decode_whole
+from pipeline.intake.entries import Entry, Unreadable
+from pipeline.intake.naming import without_archive_ending
+
+# The children of a folder by name, each with the files in or at it. A file has the path "".
+Children = Mapping[str, Sequence[HandedIn]]
+
+MOODLE = re.compile(
+    r"(?P<name>.+)_(?P<id>[0-9]+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?", re.DOTALL
+)
+CANVAS = re.compile(
+    r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>[0-9]+)_(?P<upload>[0-9]+)_(?P<file>.+)", re.DOTALL
+)
+GRADESCOPE_METADATA = "submission_metadata.yml"
+_METADATA_BYTES = 256 << 20
+
+
+def _renamed(file: HandedIn, name: str | None) -> HandedIn:
+    return replace(file, path="/".join(filter(None, (name, file.path))) or file.entry.base_name)
+
+
+def by_pattern(children: Children, pattern: re.Pattern[str]) -> tuple[list[Submission], list[str]]:
+    """Moodle's or Canvas's people, and the names that follow neither form."""
+    people: dict[str, Submission] = {}
+    others = []
+    for child, files in children.items():
+        match = pattern.fullmatch(child) or pattern.fullmatch(without_archive_ending(child))
+        if match is None:
+            others.append(child)
+            continue
+        parts = match.groupdict()
+        upload = int(parts["upload"]) if "upload" in parts else None
+        late = None if upload is None else bool(parts["late"])
+        person = people.get(parts["id"]) or Submission(parts["name"], (), parts["id"], late)
+        added = [replace(_renamed(file, parts["file"]), upload=upload) for file in files]
+        people[parts["id"]] = replace(
+            person, files=[*person.files, *added], late=person.late or late
+        )
+    return list(people.values()), others
+
+
+def gradescope(children: Children) -> tuple[list[Submission], list[str]]:
+    """A row for each member of each group, and the names that the metadata doesn't list."""
+    if GRADESCOPE_METADATA not in children:
+        raise CasewiseError(f"a Gradescope export has a {GRADESCOPE_METADATA}; found none")
+    metadata = _metadata(children[GRADESCOPE_METADATA][0].entry)
+    people, listed = [], {GRADESCOPE_METADATA}
+    for child, record in metadata.items():
+        members = _field(record, "submitters")
+        members = (
+            [each for each in members if _text(each, "name")] if isinstance(members, list) else []
+        )
+        files = [_renamed(file, None) for file in children.get(child, ())]
+        for member in members:
+            listed.add(child)
+            identity = _text(member, "sid") or _text(member, "email")
+            person = Submission(_text(member, "name") or child, files, identity, origin=child)
+            partners = [_text(each, "name") or "" for each in members if each is not member]
+            people.append(person.noting(f"with {', '.join(partners)}") if partners else person)
+    return people, [child for child in children if child not in listed]
+
+
+def _metadata(entry: Entry) -> dict[str, Any]:
+    import yaml
+
+    try:
+        text = as_text(decode_whole(entry.read(_METADATA_BYTES)))
+        # The base loader builds no objects from Ruby's tags, and keeps an id's leading zeros.
+        content = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except (Unreadable, yaml.YAMLError, UnicodeError) as error:
+        content = shortened(" ".join(str(error).split()), 200)
+    if not isinstance(content, dict):
+        raise CasewiseError(
+            f"{entry.name} is not Gradescope's list of submissions ({str(content)[:200]}); "
+            "export it again, or use --layout folders"
+        )
+    return content
+
+
+def _field(record: object, name: str) -> object:
+    """Ruby writes its keys with a leading colon."""
+    return record.get(f":{name}", record.get(name)) if isinstance(record, dict) else None
+
+
+def _text(record: object, name: str) -> str | None:
+    value = _field(record, name)
+    return value if isinstance(value, str) and value not in ("", "~", "null") else None

@@ -1,0 +1,145 @@
+"""Pairs a submission's files with the tests: by path, then by name. It never guesses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from pipeline.grading.submissions import HandedIn
+from pipeline.intake import naming
+
+_OUTPUT_ENDING = re.compile(
+    r"(?:\.in)?\.(?:out|ans|a|output|answer)(?:\.txt)*$|(?<!\.in)(?:\.txt)+$"
+)
+_ANY_OUTPUT = re.compile(r"[^.]*|.*\.(out|ans|a|output|answer|txt|dat|log|res)", re.DOTALL)
+_ROLE_WORD = re.compile(r"^(?:input|output|answer|in|out|ans)[-_ .]?(?=[0-9]+$)")
+_RESUBMITTED = re.compile(r"-[0-9]+(?=(\.[^./0-9]+)*$)")
+_ROLE_FOLDERS = ("input", "inputs", "in", "output", "outputs", "out")
+
+
+@dataclass
+class Pairing:
+    """By the index of the test."""
+
+    outputs: dict[int, HandedIn] = field(default_factory=dict)
+    ambiguous: dict[int, list[HandedIn]] = field(default_factory=dict)
+    unmatched: list[HandedIn] = field(default_factory=list)
+    superseded: list[HandedIn] = field(default_factory=list)
+
+
+def _folders(path: str) -> tuple[str, ...]:
+    return tuple(part for part in path.casefold().split("/")[:-1] if part not in _ROLE_FOLDERS)
+
+
+def _loosely(stem: str) -> str:
+    """`output03`, `03` and `3` alike."""
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", _ROLE_WORD.sub("", stem))
+
+
+def _common_ending(first: Sequence[str], second: Sequence[str]) -> int:
+    pairs = zip(reversed(first), reversed(second), strict=False)
+    return next(
+        (count for count, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second))
+    )
+
+
+class Pairer:
+    def __init__(self, tests: Sequence[str]) -> None:
+        self._folders = [_folders(test) for test in tests]
+        # From the strictest reading of a name to the loosest.
+        self._by_stem: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
+        for index, test in enumerate(tests):
+            name = naming.without_gz(test.rpartition("/")[2].casefold())
+            stem = (
+                _OUTPUT_ENDING.sub("", name)
+                if name.endswith((".ans", ".out"))
+                else naming.stem(name)
+            )
+            for known, reading in zip(self._by_stem, self._readings(stem), strict=True):
+                known[reading].append(index)
+        self._matches = lru_cache(maxsize=1 << 16)(self._find)
+
+    @staticmethod
+    def _readings(stem: str) -> tuple[str, str, str]:
+        return stem, _ROLE_WORD.sub("", stem), _loosely(stem)
+
+    def _find(self, path: str) -> list[int]:
+        """The tests that a file at `path` fits best."""
+        name = naming.without_gz(path.rpartition("/")[2].casefold())
+        if not self.is_plausible(name):
+            return []
+        readings = self._readings(_OUTPUT_ENDING.sub("", name))
+        for known, reading in zip(self._by_stem, readings, strict=True):
+            if reading in known:
+                own = _folders(path)
+                fit = {test: self._fit(own, test) for test in known[reading]}
+                best = max(fit.values())
+                return [test for test in fit if fit[test] == best]
+        return []
+
+    def _fit(self, folders: Sequence[str], test: int) -> tuple[int, bool]:
+        shared = _common_ending(folders, self._folders[test])
+        return shared, shared == len(self._folders[test])
+
+    def is_plausible(self, name: str) -> bool:
+        bare = naming.without_gz(name).lower()
+        return naming.role_of(bare) is not naming.Role.INPUT and bool(_ANY_OUTPUT.fullmatch(bare))
+
+    def is_named(self, path: str) -> bool:
+        return any(self._folders[test] == _folders(path) for test in self._matches(path))
+
+    def is_one_persons(self, paths: Sequence[str]) -> bool:
+        named = sum(bool(self._matches(path)) for path in paths)
+        if len(self._folders) > 1:
+            return named > 0
+        # With one test, 1.out, 2.out and 3.out are three people's.
+        return 2 * named > sum(path.lower().endswith((".out", ".ans")) for path in paths)
+
+    def pair(self, files: Sequence[HandedIn]) -> Pairing:
+        pairing = Pairing()
+        candidates: dict[int, list[tuple[tuple[object, ...], HandedIn]]] = defaultdict(list)
+        depth = _wrapping([file.path for file in files if self._matches(file.path)])
+        for file in files:
+            tests = self._matches(file.path)
+            if not tests and file.upload is not None:
+                tests = self._matches(_RESUBMITTED.sub("", file.path, 1))
+            own = _folders(file.path)
+            for test in tests:
+                by_path = self._folders[test] in (own, own[depth:])
+                has_ending = "." in file.path.rpartition("/")[2]  # else it may be Polygon's input
+                rank = len(tests) == 1, by_path, self._fit(own, test), has_ending
+                candidates[test].append((rank, file))
+        if len(self._folders) == 1 and not candidates:
+            plausible = [file for file in files if self.is_plausible(file.path.rpartition("/")[2])]
+            candidates[0] = [((True,), file) for file in plausible]
+        for test, ranked in candidates.items():
+            best = max((rank for rank, _ in ranked), default=(False,))
+            chosen = _latest([file for rank, file in ranked if rank == best], pairing)
+            if len(chosen) == 1 and best[0]:
+                pairing.outputs[test] = chosen[0]
+            elif chosen:
+                pairing.ambiguous[test] = chosen
+        used = [*pairing.outputs.values(), *pairing.superseded]
+        known = {
+            id(file) for file in used + [f for each in pairing.ambiguous.values() for f in each]
+        }
+        pairing.unmatched = [file for file in files if id(file) not in known]
+        return pairing
+
+
+def _wrapping(paths: Sequence[str]) -> int:
+    """How many leading folders all of `paths` share."""
+    columns = zip(*map(_folders, paths), strict=False)
+    return next((depth for depth, names in enumerate([*columns, ()]) if len(set(names)) != 1), 0)
+
+
+def _latest(files: list[HandedIn], pairing: Pairing) -> list[HandedIn]:
+    """Of one name uploaded to Canvas several times, the resubmission."""
+    if len(files) < 2 or len({_RESUBMITTED.sub("", file.path, 1).lower() for file in files}) > 1:
+        return files
+    last = max(files, key=lambda file: file.upload or 0)
+    if last.upload is None or not _RESUBMITTED.search(last.path):
+        return files
+    pairing.superseded += [file for file in files if file is not last]
+    return [last]

@@ -1,0 +1,64 @@
+"""Finds the submissions under a path, and adds those on the roster who handed in nothing."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pipeline.common.errors import CasewiseError
+from pipeline.grading.layouts import Division, Layout, Wanted, divide
+from pipeline.grading.roster import enrolled, read_roster
+from pipeline.grading.submissions import identified
+from pipeline.intake import naming
+from pipeline.intake.walking import Walker, shown_path
+from pipeline.jobs.intake import run_folder_reason
+from pipeline.jobs.options import GradingOptions
+
+
+@contextmanager
+def found_submissions(
+    path: Path, tests: Sequence[Path], wanted: Wanted, options: GradingOptions, largest_file: int
+) -> Iterator[Division]:
+    roster = None if options.roster is None else read_roster(Path(options.roster))
+    not_work = {
+        os.path.realpath(each) for each in (*tests, options.run.out, options.roster) if each
+    }
+
+    def passes_over(folder: Path) -> str | None:
+        if os.path.realpath(folder) in not_work:
+            return "holds the tests or this run"
+        # Deeper down, a run folder is a student's own, and its answers are the work.
+        is_ours = folder.parent.name == "outputs" and folder.parent.parent == path
+        return (
+            run_folder_reason(folder, options.run.folder)
+            if is_ours or folder.parent == path
+            else None
+        )
+
+    with Walker(follow_links=False, largest_member=largest_file, passes_over=passes_over) as walker:
+        walker.walk([path])
+        entries = [
+            each for each in walker.entries + walker.unlisted if each.location not in not_work
+        ]
+        if len(entries) == 1 and entries[0].fault and entries[0].location == path.as_posix():
+            raise CasewiseError(f"{shown_path(path)} {entries[0].fault}")
+        passed_over = {
+            each.name.partition("/")[0] for each in walker.skipped if each.name.endswith("/")
+        }
+        folders = [each for each in walker.folders if each.partition("/")[0] not in passed_over]
+        root = (
+            naming.without_archive_ending(path.name)
+            if naming.is_archive(path.name) or path.is_dir()
+            else naming.owner(path.name)
+        )
+        division = divide(root, entries, folders, wanted, Layout(options.layout))
+        people = division.submissions if roster is None else enrolled(division.submissions, roster)
+        if not people:
+            raise CasewiseError(
+                f"no submissions found in {shown_path(path)}; it should hold a folder, an archive "
+                "or a file for each person, and --layout overrides the guess"
+            )
+        yield replace(
+            division, submissions=identified(people), skipped=walker.skipped + division.skipped
+        )

@@ -1,0 +1,158 @@
+"""Marking one output: by tables worked by hand, and against the ICPC default validator."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from pipeline.grading.key import Key
+from pipeline.grading.marking import mark
+from pipeline.grading.tokens import Comparison
+from pipeline.jobs import checker
+from tests.support import casewise, require, write
+
+LABELLED = Key.from_answers(["3", "-1", "7"], "Case {}: ", words=["-1"])
+PLAIN = Key.from_answers(["3", "Impossible", "7"], "", words=["Impossible"])
+BLOCKS = Key.from_text(b"Case #1:\n1 2\n3 4\nCase #2: YES\n")
+
+
+def verdicts(key, output, **rules):
+    marks = mark(key, output.replace("/", "\n").encode(), Comparison(**rules))
+    cases = [marks.cases[case].verdict if case in marks.cases else "AC" for case in key.numbers]
+    return " ".join([*cases, *(f"+{each.verdict}" for each in marks.file)])
+
+
+@pytest.mark.parametrize(
+    ("key", "output", "expected"),
+    [
+        (LABELLED, "Case 1: 3/Case 2: -1/Case 3: 7/", "AC AC AC"),
+        (LABELLED, "  CASE 1:\t3 case/2: -1//Case 3:/7", "AC AC AC"),
+        (LABELLED, "Case 1: 03/Case 2: -1/Case 3: 7.0/", "WA AC WA"),
+        (LABELLED, "Case 1: 3/Case 3: 7/", "AC MISSING AC"),
+        (LABELLED, "Case 1: 3/Case 2:/Case 3: 7/", "AC WA AC"),
+        (LABELLED, "", "MISSING MISSING MISSING"),
+        (LABELLED, "start/Case 1: 3/n = 5/Case 2: -1/Case 3: 7/done/", "AC AC AC +EXTRA"),
+        (
+            LABELLED,
+            "Case 1: 3/debug Case 2: x/case 2 has 5 rows/Case 2: -1/Case 3: 7",
+            "AC AC AC +EXTRA",
+        ),
+        (LABELLED, "Enter T: Case 1: 3/Case 2: -1/Case 3: 7/", "AC AC AC +EXTRA"),
+        (LABELLED, "Case 1: 3/Case 2: -1/Case 3: 7/Case 4: 1/", "AC AC AC +EXTRA"),
+        (LABELLED, "Case 1: 3/Case 1: 4/Case 2: -1/Case 3: 7/", "WA AC AC"),
+        (LABELLED, "Case 1: 4/Case 2: -1/Case 3: 7/Case 1: 3/", "WA AC AC"),
+        (LABELLED, "Case 1: 3/Case 1: 3/Case 2: -1/Case 3: 7/", "WA AC AC"),
+        (LABELLED, "Case 1: 3 4/Case 2: -1/5/Case 3: 7/", "WA WA AC"),
+        (LABELLED, "Case #1: 3/Case 2:-1/Case 3 : 8/", "PE PE WA"),
+        (LABELLED, "Case 1 3/Case 2 -1/Case 3 7/", "PE PE PE"),
+        (LABELLED, "3/-1/8/", "PE PE WA"),
+        (LABELLED, "Case 1: 3/-1/Case 3: 7/", "AC PE AC"),
+        (LABELLED, "Case 2: -1/Case 1: 3/Case 3: 7/", "PE PE AC"),
+        (LABELLED, "Case 0: 3/Case 1: -1/Case 2: 7/", "PE PE PE"),
+        (LABELLED, "Case 1: 3Case 2: -1Case 3: 7", "AC PE PE"),
+        (PLAIN, "3 impossible 7", "AC AC AC"),
+        (PLAIN, "3 -1 7", "AC WA AC"),
+        (PLAIN, "3/Impossible/", "AC AC MISSING"),
+        (PLAIN, "3/7/", "AC WA MISSING"),
+        (PLAIN, "3 4/Impossible/7/", "WA AC AC"),
+        (PLAIN, "3/Impossible/7/7/", "AC AC AC +EXTRA"),
+        (PLAIN, "Case 1: 3/Case 2: Impossible/Case 3: 8/", "PE PE WA"),
+        (BLOCKS, "Case #1:/1 2/3 5/Case #2: yes/", "WA AC"),
+        (BLOCKS, "Case #1:/1 2/3 4/took 3 ms/Case #2: YES/NO/", "AC WA +EXTRA"),
+        (Key.from_text(b"YES 1\nNO\n"), "NO 1/NO/", "WA AC"),
+        (Key.from_text(b""), "x", "+EXTRA"),
+        (Key.from_answers(["3", None, "7"], ""), "3/whatever it is/7/", "AC AC"),
+        (Key.from_answers(["3"], "Case {}: ", is_open_ended=True), "Case 1: 3/Case 2: 9/", "AC"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_verdicts(key, output, expected):
+    assert verdicts(key, output) == expected
+
+
+def test_comparison_options():
+    assert verdicts(PLAIN, "3/impossible/7/", case_sensitive=True) == "AC WA AC"
+    assert verdicts(PLAIN, "3 /Impossible/7", space_sensitive=True) == "PE AC PE"
+    assert verdicts(PLAIN, "3//Impossible/7/", space_sensitive=True) == "AC AC AC +PE"
+    assert verdicts(PLAIN, "3.05/Impossible/7.2/", absolute_tolerance=0.1) == "AC AC WA"
+    assert verdicts(PLAIN, "3.2/Impossible/7.2/", relative_tolerance=0.05) == "WA AC AC"
+
+
+@pytest.fixture(scope="module")
+def default_validator(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("problemtools")
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder]
+    subprocess.run([*install, "--only-binary", ":all:", "problemtools"], capture_output=True)
+    path = folder / "problemtools" / "support" / "default_validator"
+    require(path.is_file(), "needs the problemtools package")
+    path.chmod(0o755)
+    return path
+
+
+NUMBERS = (
+    "3 03 3.0 +3 3e0 3. .3e1 2.9999 3.2 -1 0 -0 0.00001 1000000 1000050 1e400 1e-400 0x3 0x1.8p1"
+)
+ODDITIES = (
+    "inf -inf nan Infinity 3e 3e+ 0x 0x. 3f 1_0 . - 3\0x Impossible IMPOSSIBLE é É Case 1: 2:"
+)
+TOKENS = NUMBERS.split() + ODDITIES.split()
+FLAGS = [
+    [],
+    ["case_sensitive"],
+    ["space_change_sensitive"],
+    ["float_tolerance", "1e-4"],
+    ["float_absolute_tolerance", "0.25"],
+    ["float_relative_tolerance", "1e-4", "case_sensitive", "space_change_sensitive"],
+]
+
+
+def generated_pair(rng):
+    lines = [rng.choices(TOKENS, k=rng.randint(1, 2)) for _ in range(rng.randint(0, 3))]
+    if rng.random() < 0.5:
+        lines = [["Case", f"{case}:", *line] for case, line in enumerate(lines, 1)]
+    text = "".join(" ".join(line) + "\n" for line in lines)
+    parts = re.findall(r"\S+|\s", text)
+    changed = list(parts)
+    for _ in range(rng.choice([0, 1, 1, 1, 2])):
+        at = rng.randrange(len(changed) + 1)
+        old = "".join(changed[at : at + 1])
+        others = ["", " ", "\n", "\r\n", "\t\x0b\x0c", old + " "] if old.isspace() else TOKENS
+        changed[at : at + 1] = [
+            rng.choice([old.swapcase(), rng.choice(others), rng.choice(others)])
+        ]
+    return "".join(parts).encode(), "".join(changed).encode()
+
+
+def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_validator):
+    rng, accepted = Random(9), 0
+    write({"in": "", "feedback/.keep": ""})
+    paths = Path("in"), Path("ans"), Path("feedback")
+    for _ in range(6000):
+        (answer, output), flags = generated_pair(rng), rng.choice(FLAGS)
+        paths[1].write_bytes(answer)
+        code = subprocess.run([default_validator, *paths, *flags], input=output).returncode
+        rules = checker.comparison_of(flags)
+        assert code == (42 if checker.check(*paths, output, rules) else 43), (answer, output, flags)
+        assert mark(Key.from_text(answer), output, rules).passed == (code == 42)
+        accepted += code == 42 and answer != output
+    assert accepted > 500
+
+
+def test_checker_exits_as_the_format_says_and_names_the_wrong_cases():
+    write({"in": "", "ans": "Case 1: 3\nCase 2: 4\nCase 3: 5\n", "feedback/.keep": ""})
+    arguments = ("checker", "in", "ans", "feedback/")
+    profile = {"PYTHONPROFILEIMPORTTIME": "1"}
+    passed = casewise(*arguments, stdin="case 1: 3 case 2: 4 case 3: 5", expect=42, env=profile)
+    assert "polars" not in passed.stderr and "pyarrow" not in passed.stderr
+    casewise(*arguments, "float_tolerance", "0.1", stdin="Case 1: 3.05\nCase 2: 9\n", expect=43)
+    assert Path("feedback/judgemessage.txt").read_text().splitlines() == [
+        "2 of 3 cases wrong",
+        "case 2: WA: got '9', expected '4'",
+        "case 3: MISSING: expected '5'; no output for this case",
+    ]
+    for flags in (["sloppy"], ["float_tolerance"], ["float_tolerance", "-1"]):
+        casewise(*arguments, *flags, expect=2)
+    assert "gone" in casewise("checker", "in", "gone", "feedback", expect=2).stderr
