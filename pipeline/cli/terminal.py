@@ -38,6 +38,20 @@ def heading(line: str) -> None:
     print(_styled(printable(line), _BOLD, sys.stdout))
 
 
+def columns() -> int:
+    import shutil
+
+    return max(20, shutil.get_terminal_size((120, 0)).columns)
+
+
+def picture(plain: str, coloured: str) -> None:
+    if coloured != plain and has_colour(sys.stdout):
+        print(coloured)
+    else:
+        for line in plain.split("\n"):
+            say(line)
+
+
 def _tell(label: str, style: str, message: str) -> None:
     print(f"{_styled(label, style, sys.stderr)} {printable(message)}", file=sys.stderr)
 

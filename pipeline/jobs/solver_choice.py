@@ -1,11 +1,15 @@
 """From `--problem`, `--solver` and `--split` to a solver."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
-from pipeline.common.errors import CasewiseError
+from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.jobs.options import SolverOptions
 from pipeline.problems.registry import kernels_compiled as kernels_compiled
+from pipeline.problems.cases import InvalidCase
+from pipeline.problems.interface import Problem
+from pipeline.problems.stepwise import describe
 from pipeline.solvers import choice
 from pipeline.solvers.descriptions import Solver
 
@@ -21,3 +25,15 @@ def given_solver(options: SolverOptions, *, may_be_none: bool = False) -> Iterat
     if options.is_none and not may_be_none:
         raise CasewiseError("--problem none has no solver, and this command needs one")
     yield choice.named(options.problem) if options.problem and not options.is_none else None
+
+
+@contextmanager
+def users_code(problem: Problem) -> Iterator[None]:
+    """Around a problem's own methods in this process: their faults are messages, not tracebacks."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (CasewiseError, InvalidCase):
+        raise
+    except (Exception, SystemExit) as error:
+        raise FaultFound(f"problem '{problem.id}' failed: {describe(error, problem)}") from error

@@ -53,6 +53,9 @@ class Problem:
     families: Sequence[str] = ("random",)
     """The kinds of case that `generate` makes."""
 
+    sizes: tuple[int, int] | None = None
+    """The least and the greatest `size` that `generate` takes."""
+
     def split(self, text: str) -> Iterable[str]:
         """The text of each case of a file, in order."""
         raise MissingPart(self, "split(self, text)", "find its cases")
@@ -88,7 +91,7 @@ class Problem:
         """Legal cases that are simpler than `case`, the boldest first."""
         return ()
 
-    def draw(self, case: str) -> "str | Drawing":
+    def draw(self, case: str) -> str:
         """A picture of the case for the terminal."""
         raise MissingPart(self, "draw(self, case)", "draw a case")
 
@@ -99,7 +102,6 @@ class Problem:
     _bounds: Mapping[str, tuple[int, int]] = MappingProxyType({})
     _most_cases: int | None = None  # in a legal file
     _words: Sequence[str] | None = None  # every answer that is no number
-    _sizes: tuple[int, int] | None = None  # that `generate` takes
 
     def _has(self, part: str) -> bool:
         return getattr(type(self), part) is not getattr(Problem, part)
@@ -137,6 +139,11 @@ class Problem:
         else:
             lines = [f"{before}{answer}\n" for answer in answers]
         return as_bytes("".join(lines))
+
+    def _draw(self, case: str, width: int | None) -> Drawing:
+        """`width` is the terminal's; None asks for every detail."""
+        text = str(self.draw(case)).rstrip("\n")
+        return Drawing(text, text, None)
 
     def _for_programs(self, text: bytes) -> bytes:
         """A decoded file as a judged program should read it."""

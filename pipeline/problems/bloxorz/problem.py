@@ -3,17 +3,34 @@
 import re
 from collections.abc import Iterable, Sequence
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from pipeline.problems.bloxorz import parsing, rules
 from pipeline.problems.bloxorz.scanning import BloxorzScanner
+from pipeline.problems.interface import Drawing
 from pipeline.problems.maps.problem import MapProblem
 from pipeline.problems.outcomes import Solution
+
+if TYPE_CHECKING:
+    from random import Random
 
 _SHAPE = re.compile(rb"\s*(?:0\s+0\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})")
 
 
 class Bloxorz(MapProblem):
     id = "bloxorz"
+    families = (
+        "smallest",
+        "random",
+        "open",
+        "fragile",
+        "lying-start",
+        "across-target",
+        "unreachable",
+        "maze",
+        "largest",
+    )
+    sizes = rules.SIDES
     unreachable = "Impossible"
     example = "3 6\n######\n#X..O#\n######"
     quirks = parsing.QUIRKS
@@ -37,6 +54,21 @@ class Bloxorz(MapProblem):
 
     def join(self, cases: Sequence[str]) -> str:
         return "".join(f"{case}\n" for case in cases) + "0 0\n"
+
+    def generate(self, family: str, rng: "Random", size: int | None) -> str:
+        from pipeline.problems.bloxorz.families import generate
+
+        return generate(family, rng, size, self.answer)
+
+    def shrink(self, case: str) -> Iterable[str]:
+        from pipeline.problems.bloxorz.shrinking import simpler
+
+        return simpler(self.parse(case))
+
+    def _draw(self, case: str, width: int | None) -> Drawing:
+        from pipeline.problems.bloxorz.drawing import draw
+
+        return draw(self.parse(case), width)
 
     def _dispute(self, case: str) -> str | None:
         floor = self.parse(case)

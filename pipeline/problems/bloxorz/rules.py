@@ -1,8 +1,9 @@
 """The rules of Bloxorz I, and the reference solver."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 RIGID, FRAGILE, EMPTY, TARGET, BOX = ".", "E", "#", "O", "X"
@@ -11,10 +12,13 @@ SIDES = (3, 500)
 Cell = tuple[int, int]
 
 
-class Pose(Enum):
-    STANDING = (1, 1)
-    ACROSS = (1, 2)
-    DOWN = (2, 1)
+class Pose(IntEnum):
+    STANDING = 0
+    ACROSS = 1
+    DOWN = 2
+
+
+Place = tuple[int, int, Pose]  # a Box, without the cost of making one
 
 
 class Box(NamedTuple):
@@ -25,8 +29,8 @@ class Box(NamedTuple):
     pose: Pose
 
     def cells(self) -> set[Cell]:
-        height, width = self.pose.value
-        return {(self.row, self.column), (self.row + height - 1, self.column + width - 1)}
+        down, right = self.pose == Pose.DOWN, self.pose == Pose.ACROSS
+        return {(self.row, self.column), (self.row + down, self.column + right)}
 
     def rolled(self, direction: str) -> "Box":
         down, right, pose = _ROLLS[self.pose][direction]
@@ -63,37 +67,40 @@ class Floor:
     target: Cell
     quirks: Mapping[int, int] = field(default_factory=dict)  # where in the text each first shows
 
-    def cell(self, row: int, column: int) -> str:
-        inside = 0 <= row < len(self.rows) and 0 <= column < len(self.rows[0])
-        return self.rows[row][column] if inside else EMPTY
+    def boxes(self, route: str) -> list[Box]:
+        """Where the box is at the start, and after each roll."""
+        return list(accumulate(route, Box.rolled, initial=self.start))
 
-    def carries(self, box: Box) -> bool:
-        if box.pose is Pose.STANDING:
-            return self.cell(box.row, box.column) not in (EMPTY, FRAGILE)
-        return all(self.cell(*cell) != EMPTY for cell in box.cells())
-
-    def moves(self, box: Box) -> Iterator[tuple[str, Box]]:
-        for direction in "UDLR":
-            if self.carries(rolled := box.rolled(direction)):
-                yield direction, rolled
+    def places(self) -> set[Place]:
+        """Every way in which the floor carries the box."""
+        cells = {(r, c): cell for r, row in enumerate(self.rows) for c, cell in enumerate(row)}
+        solid = {place for place, cell in cells.items() if cell != EMPTY}
+        standing, across, down = Pose
+        return (
+            {(r, c, standing) for r, c in solid if cells[r, c] != FRAGILE}
+            | {(r, c, across) for r, c in solid if (r, c + 1) in solid}
+            | {(r, c, down) for r, c in solid if (r + 1, c) in solid}
+        )
 
 
 @dataclass(frozen=True)
 class Search:
     route: str | None  # one of the shortest, as U, D, L and R
-    reached: Mapping[Box, str]  # with the roll that first led to each
+    reached: Mapping[Place, str]  # with the roll that first led to each
 
 
 def search(floor: Floor) -> Search:
     """Breadth-first search: O(cells) time and memory."""
     goal = Box(*floor.target, Pose.STANDING)
-    reached = {floor.start: ""}
-    frontier = [floor.start]
+    unseen = floor.places() - {floor.start}
+    reached: dict[Place, str] = {floor.start: ""}
+    frontier: list[Place] = [floor.start]
     while frontier and goal not in reached:
         current, frontier = frontier, []
-        for box in current:
-            for direction, rolled in floor.moves(box):
-                if rolled not in reached:
+        for row, column, pose in current:
+            for direction, (down, right, next_pose) in _ROLLS[pose].items():
+                if (rolled := (row + down, column + right, next_pose)) in unseen:
+                    unseen.remove(rolled)
                     reached[rolled] = direction
                     frontier.append(rolled)
     if goal not in reached:

@@ -81,6 +81,9 @@ class MapProblem(Problem, ABC):
             elif item.gravity is Gravity.INVALID:
                 raise InvalidCase(item.message, item.line or 1, item.column or 1)
 
+    def draw(self, case: str) -> str:
+        return self._draw(case, None).text
+
     def warm_up(self) -> None:
         self.answer(self.example)
 

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
+from pipeline.problems.interface import Drawing
 from pipeline.problems.maps.problem import MapProblem
 from pipeline.problems.march import parsing, rules
 from pipeline.problems.march.scanning import MarchScanner
 from pipeline.problems.outcomes import Solution
+
+if TYPE_CHECKING:
+    from random import Random
 
 _FIRST_LINES = re.compile(
     rb"\s*[-+]?[0-9]+[ \t]*\n\s*([-+]?[0-9]+)[ \t]+([-+]?[0-9]+)[ \t]+\S+[ \t]*\n\s*([^\n]*)"
@@ -18,6 +23,19 @@ _FIRST_LINES = re.compile(
 class March(MapProblem):
     id = "march"
     label = "Case {}: "
+    families = (
+        "smallest",
+        "random",
+        "road-over-river",
+        "zone-over-road",
+        "last-quarter",
+        "late-shortcut",
+        "edges",
+        "unreachable",
+        "maze",
+        "largest",
+    )
+    sizes = rules.SIDES
     unreachable = "-1"
     example = "2 2 1\n1 2\n5 1\n0 0 1 1"
     quirks = parsing.QUIRKS
@@ -46,6 +64,21 @@ class March(MapProblem):
 
     def join(self, cases: Sequence[str]) -> str:
         return f"{len(cases)}\n" + "".join(f"{case}\n" for case in cases)
+
+    def generate(self, family: str, rng: "Random", size: int | None) -> str:
+        from pipeline.problems.march.families import generate
+
+        return generate(family, rng, size, self.answer)
+
+    def shrink(self, case: str) -> Iterable[str]:
+        from pipeline.problems.march.shrinking import simpler
+
+        return map(parsing.unparse, simpler(self.parse(case)))
+
+    def _draw(self, case: str, width: int | None) -> Drawing:
+        from pipeline.problems.march.drawing import draw
+
+        return draw(self.parse(case), width)
 
     def _dispute(self, case: str) -> str | None:
         terrain = self.parse(case)

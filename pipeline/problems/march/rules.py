@@ -42,6 +42,10 @@ class Rule(Enum):
     OPEN = ("open ground", 4)
     FOREST = ("forest", 8)
 
+    def leaves(self, quarters: int) -> int:
+        cost = self.value[1]
+        return 0 if cost is None else max(quarters - cost, 0)
+
 
 @dataclass(frozen=True)
 class Terrain:
@@ -139,8 +143,7 @@ def _arrivals(terrain: Terrain, goal: Hex | None) -> dict[Hex, Move | None]:
         for side, target in terrain.neighbours(place):
             if target in done or (rule := terrain.rule(place, side, target)) is None:
                 continue
-            cost = rule.value[1]
-            after = 0 if cost is None else max(left - cost, 0)
+            after = rule.leaves(left)
             known = arrivals.get(target)
             if known is None or (turn, -after) < (known.turn, -known.quarters_left):
                 arrivals[target] = Move(place, side, target, rule, turn, after)
