@@ -13,7 +13,18 @@ import pytest
 
 import pipeline
 from tests import maps
-from tests.support import MARCH, PLUGINS, ROOT, casewise, start, tree, wait_for, write
+from tests.support import (
+    MARCH,
+    PLUGINS,
+    ROOT,
+    casewise,
+    children,
+    is_running,
+    start,
+    tree,
+    wait_for,
+    write,
+)
 
 distributed = pytest.importorskip("distributed", reason="needs the extra `cluster`")
 
@@ -75,6 +86,21 @@ def test_a_cluster_gives_the_same_answers_also_when_a_worker_dies(dask, tmp_path
     _, printed = process.communicate(timeout=120)
     assert process.returncode == 1 and "Traceback" not in printed
     assert pipeline.load("run").results["status"].to_list() == ["ok"] * 9 + ["error", "timeout"]
+
+
+def test_an_interrupt_or_a_lost_scheduler_ends_the_run_cleanly(dask, tmp_path):
+    [worker] = dask.workers(1)
+    write({"1.in": f"spin {tmp_path}/spinning\n"})
+    for code, stop in ((130, lambda run: run.terminate()), (2, lambda _: dask.processes[0].kill())):
+        process = start("solve", "1.in", "-p", PLUGINS / "moody.py", "--cluster", dask.address)
+        wait_for(Path("spinning").exists)
+        [busy] = children(worker.pid)
+        stop(process)
+        _, printed = process.communicate(timeout=2 if code == 130 else 90)
+        assert process.returncode == code and printed.strip().count("\n") == 0, printed
+        if code == 130:
+            wait_for(lambda busy=busy: not is_running(busy), 2)
+        Path("spinning").unlink()
 
 
 def test_no_workers_and_another_version_are_clear_errors(dask, tmp_path):

@@ -119,7 +119,7 @@ def test_a_busy_worker_ends_with_its_parent():
 
 
 def test_resume_reuses_only_the_same_content_solver_and_repeat():
-    write({"1.in": "Sample Input\n" + MARCH, "2.in": BLOXORZ.replace("O", ".", 1)}, "tests")
+    write({"1.in": "Sample Input\n" + MARCH, "2.in": BLOXORZ.replace("O", ".")}, "tests")
     Path("own.py").write_text((PLUGINS / "moody.py").read_text())
 
     def reused(**options):

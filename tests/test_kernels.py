@@ -115,3 +115,35 @@ def test_a_march_route_replays_legally_at_the_cost_claimed():
             assert PROBLEMS["march"]().answer(text) == str(turn)
             replayed += 1
     assert replayed > 500
+
+
+def test_march_numbers_wrapped_at_random_keep_their_answers():
+    march, rng = PROBLEMS["march"](), Random(10)
+    for _ in range(1500):
+        cases = [MAKERS["march"](rng, rng.randint(2, 3), rng.randint(2, 4)) for _ in range(3)]
+        numbers, lines = march.join(cases).split(), []
+        while numbers:
+            count = rng.randint(2, 4)
+            lines, numbers = [*lines, " ".join(numbers[:count])], numbers[count:]
+        solved, findings = outline(march, "\n".join(lines).encode())
+        assert ([each[2] for each in solved], findings) == ([*map(march.answer, cases)], [])
+
+
+def test_after_a_damaged_march_case_no_ok_row_is_wrong():
+    march, rng, recovered = PROBLEMS["march"](), Random(11), 0
+    for _ in range(4000):
+        cases = [MAKERS["march"](rng, rng.randint(2, 5), rng.randint(2, 5)) for _ in range(4)]
+        right, victim = [*map(march.answer, cases)], rng.randrange(4)
+        lines = [line.split() for line in cases[victim].split("\n")]
+        at = rng.randrange(len(lines))
+        lines[at : at + 1] = rng.choice(
+            [[], [lines[at][:-1]], [[*lines[at], "1"]], [lines[at]] * 2]
+        )
+        cases[victim] = "\n".join(map(" ".join, lines))
+        solved, findings = outline(march, march.join(cases).encode())
+        answers = [each[2] for each in solved]
+        assert None in answers or findings
+        for number, answer in enumerate(answers):
+            assert answer in (None, right[number]) or number == victim, march.join(cases)
+        recovered += answers.count(None) == 1 and len(answers) == 4
+    assert recovered > 3000

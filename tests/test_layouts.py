@@ -65,6 +65,7 @@ def test_an_icpc_package_gives_only_its_tests():
     files = {"data/sample/1.in": MARCH, "data/secret/g/1.in": MARCH, "data/invalid_input/1.in": "x"}
     run = pipeline.solve(write(files | {"problem.yaml": "name: March\n"}, "march"))
     assert run.ok and set(run.results["file"]) == {"data/sample/1.in", "data/secret/g/1.in"}
+    assert not pipeline.solve(["march", "march/data/invalid_input/1.in"]).ok
 
 
 def test_a_shell_glob_may_name_the_answers_too():
@@ -100,6 +101,10 @@ def test_odd_files_do_not_hang_or_crash():
     ("files", "cause"),
     [
         ({"x.in": ""}, "x.in: is empty"),
+        ({"x.in": "1\n2 3 1\n1 1\n1 1 1\n0 0 1 1\n"}, "a row of 3 tiles, found 2"),
+        ({"x.in": "2000000000 2000000000\n"}, "limit of 30,000,000 cells"),
+        ({"x.txt": "1\n2 2 1\n1 3\n1 1\n0 0 1 1\n", "x.out": "Case 1: 1\n"}, "which is both"),
+        ({"x.in": MARCH, "x.ans": "Case 1: 5\n", "x.in.out": MARCH_ANSWER}, "conflict"),
         ({"x.in": "3\n1 2 3\n4 5 6\n7 8 9\n"}, "name its problem with --problem"),
         ({"x.in": bytes(range(256))}, "binary"),
         ({"x.in.gz": gzip.compress(MARCH.encode())[:-9]}, "x.in.gz: can't be read"),

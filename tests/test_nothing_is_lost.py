@@ -102,3 +102,26 @@ def test_beside_follows_each_layout():
     casewise("solve", "tests", "--beside")
     added = {"output/output03.txt": MARCH_ANSWER, "polygon/01.a": BLOXORZ_ANSWER}
     assert added.items() <= tree("tests").items()
+
+
+def test_an_answer_keeps_its_owner_whichever_inputs_are_selected():
+    write(
+        {"1.in": MARCH, "1.ans": MARCH_ANSWER, "1.txt": BLOXORZ, "01": MARCH, "01.in": BLOXORZ},
+        "tests",
+    )
+    casewise("validate", "tests")
+    casewise("solve", "tests/1.txt", "--beside", "--force")
+    casewise("solve", "tests", "--beside")
+    assert tree("tests")["1.ans"] == MARCH_ANSWER and tree("tests")["1.txt.ans"] == BLOXORZ_ANSWER
+    casewise("validate", "tests")
+
+
+def test_beside_names_an_answer_under_another_ending_that_differs():
+    write({"1.in": MARCH, "1.out": "Case 1: 9\n"})
+    assert "1.out and 1.ans conflict" in casewise("solve", "1.in", "--beside", expect=1).stderr
+
+
+def test_inputs_in_a_folder_that_holds_a_run_are_still_found():
+    write({"project/tests/1.in": MARCH, "2.in": MARCH})
+    casewise("solve", "project/tests", "-o", "project")
+    assert set(pipeline.solve(".").results["file"]) == {"2.in", "project/tests/1.in"}

@@ -64,6 +64,8 @@ MARCH_INVALID = {
     "a tile more": ("2 2 1 / 1 1 / 1 1 1 / 0 0 0 1", 8, "a row of 2 tiles, found 3"),
     "a row short": ("3 2 1 / 1 1 / 1 1 / 0 0 0 1", 9, "expected 3 rows, found 2"),
     "a row more": ("2 4 1 / 1 1 1 1 / 1 1 1 1 / 1 1 1 1 / 0 0 0 1", 10, "expected 2 rows, found 3"),
+    "no coordinates": ("2 2 1 / 1 1 / 1 1", 8, "the start's row"),
+    "no MP": ("2 2 / 1 1 / 1 1 / 0 0 1 1", 9, "expected"),
     "a coordinate short": ("2 2 1 / 1 1 / 1 1 / 0 0 1", 9, "4 coordinates, found 3"),
 }
 BLOXORZ_SOLVED = {
@@ -168,3 +170,18 @@ def test_a_truncated_march_file_keeps_its_whole_cases(solve):
     cases, _ = solve("march", f"2\n{MARCH_CASE}2 3 1\n1 1 1\n1")
     assert [case[1] for case in cases] == ["ok", "invalid"]
     assert "found the end of the case" in cases[1][3]
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_stray_line_misnumbers_no_case(solve, name):
+    case = {"march": MARCH_CASE, "bloxorz": BLOXORZ_CASE}[name][:-1]
+    cases, [finding] = solve(name, PROBLEMS[name]().join([f"{case}\n# next", case]))
+    assert [each[1] for each in cases] == [
+        "ok",
+        "ok",
+    ] and "found the line '# next'" in finding.message
+
+
+def test_each_broken_bloxorz_header_is_a_case_of_its_own(solve):
+    cases, _ = solve("bloxorz", BLOXORZ_CASE + BLOXORZ_CASE.replace("3 6", "3 6,") * 3 + "0 0")
+    assert [each[1] for each in cases] == ["ok", "invalid", "invalid", "invalid"]

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import pty
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -151,6 +152,13 @@ def test_quick_commands_import_no_table_library(arguments):
     assert "pipeline.cli" in printed and "polars" not in printed and "pyarrow" not in printed
 
 
+def test_closed_streams_cause_no_traceback():
+    write({"1.in": "400\n" + MARCH_CASE * 400})
+    for tail in ("solve - <&-", "solve 1.in >&-", "validate -v 1.in -o run | true"):
+        result = subprocess.run(f"{shlex.join(COMMAND)} {tail}", shell=True, capture_output=True)
+        assert b"Traceback" not in result.stderr and b"pipe;" not in result.stderr
+
+
 def test_glob_selects_exactly_what_it_matches():
     write({"a.case": MARCH, "deep/b.case": BLOXORZ, "c.in": MARCH}, "tests")
     for pattern, names in {
@@ -184,6 +192,7 @@ def test_names_are_relative_to_the_deepest_common_folder():
         (["1.in", "--suffix", "/x"], "--suffix"),
         (["1.in", "-o", "1.in"], "is a file"),
         (["1.in", "-o", "1.in/run"], "can't write"),
+        (["1.in", "-o", ""], "-o is empty"),
         (["1.in", "-"], "standard input"),
         (["1.in", "--wat"], "--wat"),
     ],

@@ -37,6 +37,7 @@ SAVED = {
     "ctrl-z": lambda text: f"{windows(text)}\x1a".encode(),
     "ctrl-z-in-line": lambda text: f"{text.rstrip()}\x1a\r\n".encode(),
     "title": lambda text: f"Sample Input\n\n{text}".encode(),
+    "ruled-title": lambda text: f"1. Sample\n------\nEx 1\n{text}".encode(),
     "numbered-title": lambda text: f"Input #1:\n{text}".encode(),
 }
 
@@ -52,7 +53,8 @@ def test_every_ordinary_form_gives_the_clean_answers():
     run = pipeline.solve("tests")
     assert tree(run.path / "answers") == {f"{name}.ans": form[2] for name, form in forms.items()}
     warned = run.results.drop_nulls("message")
-    assert {name.partition("/")[0] for name in warned["file"]} == {"gbk", "title", "numbered-title"}
+    titled = {form for form in SAVED if "title" in form or form == "gbk"}
+    assert {name.partition("/")[0] for name in warned["file"]} == titled
     assert all("skipped the title" in message for message in warned["message"])
 
 

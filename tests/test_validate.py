@@ -41,7 +41,11 @@ def test_the_outside_data_is_valid_and_nothing_is_written():
             1,
         ),
         ("1\n2 2 1\n1 1\n1 257\n0 0 0 1\n", "1.in:4:3: case 1: warning: a river", 0),
-        ("2\n" + MARCH_CASE * 2, "1.in:6:1: case 2: warning: duplicate of case 1", 0),
+        (
+            "2\n" + MARCH_CASE + MARCH_CASE.replace(" ", "  "),
+            "1.in:6:1: case 2: warning: duplicate of case 1",
+            0,
+        ),
         (MARCH.replace("\n", "\r\n"), "1.in:1:2: warning: CRLF", 0),
         ("\ufeff" + MARCH, "1.in:1:1: warning: a byte-order mark", 0),
         (MARCH.encode("utf-16"), "1.in:1:1: warning: saved as UTF-16", 0),

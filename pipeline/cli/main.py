@@ -73,6 +73,8 @@ def _run() -> int:
         for line in (*error.details, error.message):
             terminal.error(line)
         return error.exit_code
+    except BrokenPipeError:
+        terminal.discard_output()
     except MemoryError:
         terminal.error("out of memory; lower --jobs, or raise the memory limit")
     except OSError as error:

@@ -16,7 +16,15 @@ _RED, _YELLOW, _BOLD = "31", "33", "1"
 SHOWN = 20  # messages of a kind, without --verbose
 
 
+def discard_output() -> None:
+    """After a broken pipe, so that the flush at exit doesn't fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def prepare() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -17,6 +17,8 @@ from pipeline.problems.outcomes import Heartbeat, Outcomes, Status
 from pipeline.problems.stepwise import describe
 from pipeline.solvers.descriptions import Solver
 
+_RESPACED_BYTES = 4 << 20
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -120,9 +122,11 @@ def _inspect(problem: Problem, cases: Cases, solved: Solved, heartbeat: Heartbea
             findings = [Finding(Gravity.FAILED, message or status)]
         else:
             findings = problem._inspect(cases.text(index), message)
+        if len(raw := cases.raw(index)) < _RESPACED_BYTES:  # so that spacing hides no duplicate
+            solved.digests[index] = xxh3_64_hexdigest(b" ".join(raw.split()))
         solved.findings += [(index, cases.locate(index, finding)) for finding in findings]
         if status == Status.OK:
-            measures = zip(problem._bounds.items(), problem._measure(cases.raw(index)), strict=True)
+            measures = zip(problem._bounds.items(), problem._measure(raw), strict=True)
             solved.bounds_reached.update(
                 (name, value) for (name, bounds), value in measures if value in bounds
             )

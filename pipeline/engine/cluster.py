@@ -4,6 +4,7 @@ so that crashes and timeouts are handled as they are on one machine."""
 import logging
 import pickle
 import pkgutil
+import threading
 import time
 import warnings
 from concurrent.futures import Future, InvalidStateError
@@ -21,7 +22,9 @@ _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 5
 _LAST_WORKER_SECONDS = 30  # time for a nanny to restart one
 _CHECK_SECONDS = 1
+_CLOSE_SECONDS = 0.6
 _VERSION = "pipeline:__version__"
+_abandoned: set[str] = set()
 
 
 @cache
@@ -29,11 +32,21 @@ def _local_pool() -> Pool:
     return Pool(1)
 
 
-def solve_here(version: str, message: bytes) -> Answered:
+def abandon(run: str) -> None:
+    """Runs on a Dask worker, which can't stop a task by itself."""
+    _abandoned.add(run)
+
+
+def solve_here(version: str, run: str, message: bytes) -> Answered:
     """Runs on a Dask worker, which may have joined after the versions were compared."""
     if version != pipeline.__version__:
         raise CasewiseError(_mismatch("a Dask worker", pipeline.__version__, version))
-    return _local_pool().solve(*pickle.loads(message))
+    batch, settings = pickle.loads(message)
+    return _local_pool().solve(batch, settings, lambda: run in _abandoned)
+
+
+def _drop(_: logging.LogRecord) -> bool:
+    return False
 
 
 def _mismatch(who: str, theirs: object, ours: str) -> str:
@@ -50,15 +63,14 @@ class Cluster:
                 "--cluster needs Dask; install casewise with its extra: pip install '.[cluster]'"
             ) from error
         self._address = address
-        self._logger = logging.getLogger("distributed")
-        self._level = self._logger.level
-        self._logger.setLevel(logging.CRITICAL + 1)  # its errors reach us as exceptions too
+        self._has_failed = False
+        self._mute(True)
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except Exception as error:
-            self._logger.setLevel(self._level)
+            self._mute(False)
             raise CasewiseError(
                 f"can't reach a Dask scheduler at {address} ({shortened(cause_of(error), 200)}); "
                 "check the address, and that `dask scheduler` runs there"
@@ -71,6 +83,11 @@ class Cluster:
         except BaseException:
             self.close()
             raise
+
+    def _mute(self, muted: bool) -> None:
+        """What Dask logs reaches us as exceptions too, and becomes one message."""
+        for handler in logging.getLogger("distributed").handlers:
+            (handler.addFilter if muted else handler.removeFilter)(_drop)
 
     def _threads(self) -> int:
         try:
@@ -121,11 +138,14 @@ class Cluster:
             message = pickle.dumps((batch, settings), 5)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # one large case
-                task = self._client.submit(solve_here, pipeline.__version__, message, pure=False)
+                task = self._client.submit(
+                    solve_here, pipeline.__version__, self._client.id, message, pure=False
+                )
         except Exception as error:
             raise self._lost(error) from error
         self._pending.add(task)
-        task.add_done_callback(relay)
+        # Not one of Dask's callbacks, whose thread would hold up our exit after an interrupt.
+        threading.Thread(target=relay, args=(task,), daemon=True).start()
         return result
 
     def check(self) -> None:
@@ -145,12 +165,23 @@ class Cluster:
         )
 
     def _lost(self, error: BaseException) -> CasewiseError:
+        self._has_failed = True
         return CasewiseError(
-            f"the cluster at {self._address} failed ({shortened(cause_of(error), 200)}); "
+            f"the cluster at {self._address} failed ({cause_of(error).splitlines()[0][:200]}); "
             "go on with --resume once it is back"
         )
 
     def close(self) -> None:
         with suppress(Exception):
-            self._client.close(timeout=1)
-        self._logger.setLevel(self._level)
+            if self._pending:
+                stop = threading.Thread(target=self._abandon, daemon=True)
+                stop.start()
+                stop.join(_CLOSE_SECONDS)
+        with suppress(Exception):
+            self._client.close(timeout=_CLOSE_SECONDS)
+        if not self._has_failed:  # else Dask goes on logging the same failure, with tracebacks
+            self._mute(False)
+
+    def _abandon(self) -> None:
+        with suppress(Exception):
+            self._client.run(abandon, self._client.id, on_error="ignore")

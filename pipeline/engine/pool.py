@@ -1,6 +1,7 @@
 """The local pool: a thread for each worker process, behind the futures interface."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Protocol
 
@@ -31,6 +32,7 @@ class Pool:
         self.jobs = jobs
         self._threads = ThreadPoolExecutor(jobs)
         self._workers: dict[int, WorkerProcess] = {}  # by the thread that talks to each
+        self._wanted_until: dict[int, Callable[[], bool]] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -38,29 +40,37 @@ class Pool:
     def submit(self, batch: Batch, settings: Settings) -> Future[Answered]:
         return self._threads.submit(self.solve, batch, settings)
 
-    def solve(self, batch: Batch, settings: Settings) -> Answered:
+    def solve(
+        self, batch: Batch, settings: Settings, is_abandoned: Callable[[], bool] = lambda: False
+    ) -> Answered:
         """Solve `batch` in the calling thread's own worker."""
-        return solve_despite_losses(batch, settings, self._attempt)
-
-    def _attempt(self, batch: Batch, settings: Settings) -> list[Solved]:
         thread = threading.get_ident()
-        with self._lock:
-            if self._closed.is_set():
-                raise CancelledError
-            if thread not in self._workers:
-                self._workers[thread] = WorkerProcess()
-        try:
-            return self._workers[thread].solve(batch, settings)
-        except WorkerLost:
+
+        def attempt(part: Batch, settings: Settings) -> list[Solved]:
             with self._lock:
-                del self._workers[thread]
-            raise
+                if self._closed.is_set() or is_abandoned():
+                    raise CancelledError
+                if thread not in self._workers:
+                    self._workers[thread] = WorkerProcess()
+                self._wanted_until[thread] = is_abandoned
+            try:
+                return self._workers[thread].solve(part, settings)
+            except WorkerLost:
+                with self._lock:
+                    del self._workers[thread]
+                raise
+            finally:
+                self._wanted_until.pop(thread)
+
+        return solve_despite_losses(batch, settings, attempt)
 
     def _watch(self) -> None:
         while not self._closed.wait(_WATCH_SECONDS):
             with self._lock:
-                for worker in self._workers.values():
+                for thread, worker in self._workers.items():
                     worker.enforce_timeout()
+                    if self._wanted_until.get(thread, bool)():
+                        worker.kill()
 
     def check(self) -> None:
         """A pool replaces its own workers."""

@@ -40,7 +40,7 @@ class AnswerNames:
         self._owners = {_key(self._place(test)): None for test in inputs if beside}
         self._claims: dict[str, str] = {}
         for test in inputs:
-            if test.certain:
+            if test.certain and not test.has_rival:
                 self._claims.setdefault(_key(self.usual(test)), test.name)
 
     def _place(self, test: InputFile) -> str:
@@ -58,6 +58,8 @@ class AnswerNames:
     def claim(self, test: InputFile) -> str:
         """A path in the run's `answers/`, or an absolute one beside the input."""
         path, longer = self.usual(test), self._place(test)
+        if test.has_rival:
+            path = longer = longer + self._suffix
         while (
             _key(path) in self._owners
             or self._claims.setdefault(_key(path), test.name) != test.name

@@ -65,7 +65,7 @@ def _unmarked_encoding(head: bytes) -> str | None:
     """UTF-16 of mostly ASCII text has a zero in every second byte, and few in the others."""
     sample = head[:_SNIFFED_BYTES]
     even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) * 3 < len(sample) or min(even, odd) * 4 >= max(even, odd):
+    if len(sample) % 2 or max(even, odd) * 3 < len(sample) or min(even, odd) * 4 >= max(even, odd):
         return None
     return "utf-16-le" if odd > even else "utf-16-be"
 

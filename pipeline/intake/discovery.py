@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -22,6 +22,7 @@ class InputFile:
     entry: Entry
     certain: bool  # else it is an input only if its content is recognised
     answers: tuple[Entry, ...] = ()
+    has_rival: bool = False  # its answer's usual name belongs to another input
 
     @property
     def name(self) -> str:
@@ -31,8 +32,8 @@ class InputFile:
 def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[InputFile]:
     """The inputs in natural order. What is passed over is added to `walker.skipped`."""
     walker.walk(paths)
-    entries = _within_package_tests(walker)
     named = {path.as_posix() for path in paths}
+    entries = walker.entries if glob else _within_package_tests(walker, named)
     roles = [naming.role_of(entry.base_name) for entry in entries]
     chosen = [
         entry.location in named or (glob is not None and _matches(entry, glob)) for entry in entries
@@ -48,11 +49,11 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
         if role is Role.ARCHIVE:  # only a broken one is still listed
             inputs.append(InputFile(entry, True))
         elif picked and (role is not Role.ANSWER or only_answers):
-            inputs.append(InputFile(entry, True, answers.of(entry)))
+            inputs.append(InputFile(entry, True, answers.of(entry), answers.has_rival(entry)))
         elif glob is None and role in (Role.INPUT, Role.CANDIDATE):
             found = answers.of(entry)
             certain = role is Role.INPUT or (bool(found) and naming.is_polygon(entry.base_name))
-            inputs.append(InputFile(entry, certain, found))
+            inputs.append(InputFile(entry, certain, found, answers.has_rival(entry)))
         else:
             unused.append((entry, role))
     paired = {answer.location for test in inputs for answer in test.answers}
@@ -100,7 +101,7 @@ def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
     )
 
 
-def _within_package_tests(walker: Walker) -> list[Entry]:
+def _within_package_tests(walker: Walker, named: set[str]) -> list[Entry]:
     """An ICPC package keeps inputs that are invalid on purpose outside these two folders."""
     roots = [
         entry.name.removesuffix("problem.yaml")
@@ -114,7 +115,9 @@ def _within_package_tests(walker: Walker) -> list[Entry]:
             outside = {
                 entry.name
                 for entry in entries
-                if entry.name.startswith(root) and not entry.name.startswith(tests)
+                if entry.name.startswith(root)
+                and not entry.name.startswith(tests)
+                and entry.location not in named
             }
             reason = "outside the package's data/sample and data/secret"
             walker.skipped += [Skipped(name, reason) for name in sorted(outside)]
@@ -123,54 +126,71 @@ def _within_package_tests(walker: Walker) -> list[Entry]:
 
 
 def _neighbours(paths: Sequence[Path]) -> list[Entry]:
-    """Answers that no walk reaches: beside a named file, or in the sibling of a named `input`."""
+    """Files that no walk reaches: beside a named file, or in the sibling of a named `input`."""
+    holders = {path if path.is_dir() else path.parent for path in paths}
+    root = os.path.commonpath(list(holders))
     folders = {path.parent.as_posix() for path in paths if not path.is_dir()}
-    holders = folders | {path.as_posix() for path in paths}
-    folders |= {sibling for holder in holders if (sibling := naming.output_folder(holder))}
+    folders |= {sibling for each in holders if (sibling := naming.output_folder(each.as_posix()))}
     found = []
     for folder in folders:
+        prefix = Path(os.path.relpath(folder, root))
         with suppress(OSError), os.scandir(folder) as children:
             found += [
-                Entry(child.name, f"{folder.rstrip('/')}/{child.name}", child.stat().st_size)
+                Entry(
+                    (prefix / child.name).as_posix(), Path(child).as_posix(), child.stat().st_size
+                )
                 for child in children
                 if child.is_file()
             ]
     return found
 
 
+def _usual_answer(entry: Entry) -> str:
+    return f"{entry.location.rpartition('/')[0]}/{naming.answer_name(entry.base_name)}"
+
+
 class _AnswerIndex:
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry]) -> None:
         self._by_place: dict[str, dict[str, Entry]] = defaultdict(dict)
-        for entry in entries:
+        self._owners: dict[str, str] = {}  # of each usual answer path, whatever was selected
+        for entry in sorted(entries, key=lambda each: each.location):
             folder, _, base_name = entry.location.rpartition("/")
-            in_output = folder.lower().endswith(("/output", "/outputs", "/out"))
-            if in_output or naming.role_of(base_name) is Role.ANSWER:
+            role = naming.role_of(base_name)
+            if role is Role.INPUT or naming.is_polygon(base_name):
+                self._owners.setdefault(_usual_answer(entry), entry.location)
+            if role is Role.ANSWER or folder.lower().endswith(("/output", "/outputs", "/out")):
                 place = naming.without_gz(entry.location).casefold()
                 self._by_place[place].setdefault(entry.location, entry)
+
+    def has_rival(self, entry: Entry) -> bool:
+        return self._owners.get(_usual_answer(entry), entry.location) != entry.location
 
     def of(self, entry: Entry) -> tuple[Entry, ...]:
         if not self._by_place:
             return ()
         folder, _, base_name = entry.location.rpartition("/")
-        # An input that had to share its stem was given an answer under its whole name.
-        own = self._at([f"{entry.location}.ans", f"{entry.location}.out"])
-        names = naming.possible_answers(base_name)
-        places = [f"{folder}/{name}" for name in names]
-        if sibling := naming.output_folder(folder):
-            if naming.role_of(base_name) is Role.CANDIDATE:
-                names.append(naming.without_gz(base_name))
-            places += [f"{sibling}/{name}" for name in names]
-        found = own if own and "." in base_name else self._at(places)
+        places = [f"{entry.location}.ans", f"{entry.location}.out"]
+        if not self.has_rival(entry):
+            names = naming.possible_answers(base_name)
+            places = [f"{folder}/{name}" for name in names] + places
+            if sibling := naming.output_folder(folder):
+                if naming.role_of(base_name) is Role.CANDIDATE:
+                    names.append(naming.without_gz(base_name))
+                places += [f"{sibling}/{name}" for name in names]
+        found = {
+            k: each for at in places for k, each in self._by_place.get(at.casefold(), {}).items()
+        }
+        mine = [
+            each
+            for location, each in found.items()
+            if location != entry.location
+            and self._owners.get(location, entry.location) == entry.location
+        ]
         # Where `A.in` and `a.in` both exist, each takes the answer in its own letter case.
         stem = naming.stem(base_name)
-        if any(naming.stem(each.base_name) == stem for each in found):
-            found = [
-                each for each in found if not _differ_in_case(naming.stem(each.base_name), stem)
-            ]
-        return tuple(each for each in found if each.location != entry.location)
-
-    def _at(self, places: Iterable[str]) -> list[Entry]:
-        return [each for at in places for each in self._by_place.get(at.casefold(), {}).values()]
+        if any(naming.stem(each.base_name) == stem for each in mine):
+            mine = [each for each in mine if not _differ_in_case(naming.stem(each.base_name), stem)]
+        return tuple(mine)
 
 
 def _differ_in_case(first: str, second: str) -> bool:

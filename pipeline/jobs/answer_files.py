@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.intake import naming
-from pipeline.intake.answers import AnswerNames
+from pipeline.intake.answers import AnswerNames, read_answer
 from pipeline.intake.discovery import InputFile
-from pipeline.intake.entries import Entry
+from pipeline.intake.entries import Entry, Unreadable
 from pipeline.intake.walking import shown_path
 from pipeline.jobs.intake import Inputs, OpenedFile, open_input
 from pipeline.problems.interface import Likeness
@@ -32,6 +33,10 @@ def check_suffix(suffix: str) -> str:
             f"--suffix {ending} would pass answers off as inputs or archives; use .ans or .out"
         )
     return ending
+
+
+def _entry(path: Path) -> Entry:
+    return Entry(path.name, path.absolute().as_posix(), path.stat().st_size)
 
 
 class AnswerFiles:
@@ -91,12 +96,26 @@ class AnswerFiles:
             return f"kept {shown_path(path)}, but its input has no answer now; mend or remove them"
         return None
 
+    def conflict(self, test: InputFile) -> str | None:
+        """A message if the answer files beside an input disagree, one just written included."""
+        answers, path = (
+            {each.location: each for each in test.answers},
+            Path(self._names.claim(test)),
+        )
+        if answers and self._beside and path.is_file():
+            answers.setdefault(path.as_posix(), _entry(path))
+        try:
+            if len(answers) > 1:
+                read_answer(replace(test, answers=tuple(answers.values())))
+        except Unreadable as error:
+            return str(error)
+        return None
+
     def _guard_inputs(self, path: Path) -> None:
         """Even --force replaces no input: not through a link, nor one that --glob left out."""
         if not (self._folder.force and path.is_file()):
             return
-        entry = Entry(path.name, path.absolute().as_posix(), path.stat().st_size)
-        opened = open_input(InputFile(entry, certain=False), Chooser(None))
+        opened = open_input(InputFile(_entry(path), certain=False), Chooser(None))
         is_recognised = isinstance(opened, OpenedFile) and opened.likeness is Likeness.SURE
         if is_recognised or os.path.realpath(path) in self._real_inputs:
             raise Kept(f"kept {shown_path(path)}, which is an input; choose another --suffix")

@@ -30,11 +30,7 @@ def found_submissions(
             return "holds the tests or this run"
         # Deeper down, a run folder is a student's own, and its answers are the work.
         is_ours = folder.parent.name == "outputs" and folder.parent.parent == path
-        return (
-            run_folder_reason(folder, options.run.folder)
-            if is_ours or folder.parent == path
-            else None
-        )
+        return run_folder_reason(folder) if is_ours or folder.parent == path else None
 
     with Walker(follow_links=False, largest_member=largest_file, passes_over=passes_over) as walker:
         walker.walk([path])

@@ -1,10 +1,8 @@
 """Finds a job's inputs, and opens each with the solver that it belongs to."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from pipeline.common.errors import CasewiseError
@@ -51,21 +49,17 @@ class Inputs:
         return CasewiseError(f"{message}; name them *.in, or select them with --glob")
 
 
-def run_folder_reason(folder: Path, out: Path | None) -> str | None:
-    """Why a scan passes `folder` over, if it does."""
-    if out and folder.name in _RUN_SUBFOLDERS and manifest.read(out) and _same(folder.parent, out):
-        return "part of this run's folder"
+def run_folder_reason(folder: Path) -> str | None:
+    """Why a scan passes `folder` over, if it does. `-o` may have named a folder of inputs."""
+    if folder.name in _RUN_SUBFOLDERS and manifest.holds_results(folder.parent):
+        return "part of a run folder"
     if not manifest.holds_results(folder):
         return None
-    # `-o` may have named a folder of inputs.
-    has_inputs = any(naming.role_of(child.name) is naming.Role.INPUT for child in folder.iterdir())
-    return (
-        None if has_inputs and manifest.require(folder)["command"] != "stress" else "a run folder"
+    own = {*_RUN_SUBFOLDERS, manifest.NAME, *(manifest.read(folder) or {}).get("written", ())}
+    is_all_ours = all(
+        child.name in own or naming.is_hidden(child.name) for child in folder.iterdir()
     )
-
-
-def _same(first: Path, second: Path) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
+    return "a run folder" if is_all_ours else None
 
 
 @contextmanager
@@ -73,7 +67,7 @@ def found_inputs(
     paths: Sequence[Path], options: RunOptions, *, or_answers: bool = False
 ) -> Iterator[Inputs]:
     """With `or_answers`, answer files stand for the tests where there are no inputs."""
-    with Walker(passes_over=partial(run_folder_reason, out=options.folder)) as walker:
+    with Walker(passes_over=run_folder_reason) as walker:
         inputs = Inputs(paths, discover(walker, paths, options.glob), walker.skipped)
         if or_answers and not any(test.certain or test.answers for test in inputs.files):
             inputs.files = lone_answers(walker) or inputs.files
@@ -118,7 +112,7 @@ def open_input(test: InputFile, chooser: Chooser, *, watch: bool = False) -> Ope
             fault = None if file.solver else UNRECOGNISED
     except Unreadable as error:
         gravity, fault = Gravity.FAILED, str(error)
-    if not (test.certain or file.likeness is Likeness.SURE or _is_paired_for(test, chooser.given)):
+    if not (test.certain or _is_input(file, chooser.given, gravity)):
         return Skipped(test.name, _skip_reason(file, fault))
     if fault:
         file.solver = None
@@ -131,11 +125,14 @@ def open_input(test: InputFile, chooser: Chooser, *, watch: bool = False) -> Ope
     return file
 
 
-def _is_paired_for(test: InputFile, solver: Solver | None) -> bool:
-    """A user's solver can't recognise its inputs, so their answers or numbers have to."""
-    if solver is None or isinstance(solver, BuiltIn):
-        return False
-    return bool(test.answers) or naming.is_polygon(test.entry.base_name)
+def _is_input(file: OpenedFile, given: Solver | None, gravity: Gravity) -> bool:
+    """Whether a file that its name doesn't settle is an input, be it a faulty one."""
+    test = file.test
+    if file.likeness is Likeness.SURE or (test.answers and gravity is Gravity.FAILED):
+        return True
+    if given and not isinstance(given, BuiltIn):  # which can't recognise its inputs
+        return bool(test.answers) or naming.is_polygon(test.entry.base_name)
+    return file.likeness is Likeness.SHAPE and bool(test.answers or given)
 
 
 def _skip_reason(file: OpenedFile, fault: str | None) -> str:

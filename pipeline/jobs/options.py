@@ -47,6 +47,8 @@ class RunOptions:
     force: bool = False
 
     def __post_init__(self) -> None:
+        if self.out == "":
+            raise CasewiseError("-o is empty; give it a folder")
         if self.jobs is not None:
             require_count("--jobs", self.jobs)
 

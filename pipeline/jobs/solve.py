@@ -9,8 +9,7 @@ from typing import Any
 
 from pipeline.common.errors import CasewiseError
 from pipeline.engine.batches import Settings, Solved
-from pipeline.intake.answers import read_answer
-from pipeline.intake.entries import Skipped, Unreadable
+from pipeline.intake.entries import Skipped
 from pipeline.intake.naming import DEFAULT_SUFFIX
 from pipeline.jobs.answer_files import AnswerFiles, Kept, check_suffix
 from pipeline.jobs.intake import Inputs, OpenedFile, found_inputs
@@ -133,7 +132,7 @@ class _Writer:
                     draft.write(file.answer_lines(event.outcomes.answer))
             elif event.is_fatal:
                 self._add(_file_row(file, event))
-            else:
+            elif not saved:
                 warnings.append(event.message)
         then = self._place_answer(file, draft)
         for warning in warnings:
@@ -173,11 +172,8 @@ class _Writer:
             faults.append(stale)
         if then is None:
             draft.discard()
-        if len(test.answers) > 1:
-            try:
-                read_answer(test)
-            except Unreadable as conflict:
-                faults.append(str(conflict))
+        if not faults and (conflict := self.answers.conflict(test)):
+            faults.append(conflict)
         for fault in faults:
             self._add(_file_row(file, Finding(Gravity.FAILED, fault)))
         return then

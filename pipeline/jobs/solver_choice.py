@@ -6,9 +6,9 @@ from contextlib import contextmanager, redirect_stdout
 
 from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.jobs.options import SolverOptions
-from pipeline.problems.registry import kernels_compiled as kernels_compiled
 from pipeline.problems.cases import InvalidCase
 from pipeline.problems.interface import Problem
+from pipeline.problems.registry import kernels_compiled as kernels_compiled
 from pipeline.problems.stepwise import describe
 from pipeline.solvers import choice
 from pipeline.solvers.descriptions import Solver

@@ -181,6 +181,8 @@ def claim(
             shutil.rmtree(folder.work / "drafts", ignore_errors=True)
             (folder.work / "drafts").mkdir(parents=True)
             yield folder
+    except BrokenPipeError:
+        raise  # the reader of our output has gone; the folder is not at fault
     except OSError as error:
         full = error.errno in OUT_OF_ROOM
         remedy = "make room and run it again" if full else "choose another folder with -o"

@@ -143,7 +143,8 @@ def _svg(scene: _Scene) -> str:
 def _route_svg(scene: _Scene, scale: float) -> list[str]:
     boxes, goal = scene.floor.boxes(scene.route or ""), Box(*scene.floor.target, Pose.STANDING)
     is_close_up = scale >= 18
-    parts = [_outline(box, fill=svg.ROUTE, opacity=0.2) for box in boxes[1:-1] if is_close_up]
+    ghost = {"fill": svg.ROUTE, "fill_opacity": 0.07, "stroke": svg.ROUTE, "stroke_width": 0.025}
+    parts = [_outline(box, **ghost) for box in boxes[1:-1] if is_close_up]
     parts += [
         _outline(boxes[0], fill=svg.START, opacity=0.35),
         _outline(goal, fill=svg.GOAL, opacity=0.35),

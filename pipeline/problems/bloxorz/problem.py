@@ -14,7 +14,9 @@ from pipeline.problems.outcomes import Solution
 if TYPE_CHECKING:
     from random import Random
 
-_SHAPE = re.compile(rb"\s*(?:0\s+0\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})")
+_SHAPE = re.compile(
+    rb"\s*(?:(?:0\s+0|\d{7,}\s+\d{7,})\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})"
+)
 
 
 class Bloxorz(MapProblem):

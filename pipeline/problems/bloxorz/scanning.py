@@ -15,6 +15,7 @@ from pipeline.problems.maps.scanner import LINE, Scanner
 _SIZE = rb"([-+]?[0-9]++)[ \t\v\f\r]++([-+]?[0-9]++)[ \t\v\f\r]*+(?=\n|\Z)"
 _HEADER = re.compile(_SIZE)
 _NEXT_HEADER = re.compile(rb"\n[ \t\v\f\r]*+" + _SIZE)
+_NEXT_NUMBER = re.compile(rb"\n[ \t\v\f\r]*+[-+]?[0-9]")
 _ROW = re.compile(rb"[.#EOXeox]+\s*")
 
 
@@ -32,7 +33,7 @@ class BloxorzScanner(Scanner):
         header = _HEADER.match(self.data, start, self.line_end(start))
         if header and not (header[1] + header[2]).strip(b"+-0"):
             return self._close(start, header.end())
-        following = _NEXT_HEADER.search(self.data, start)
+        following = (_NEXT_HEADER if header else _NEXT_NUMBER).search(self.data, start)
         self.settled(following.end() if following else len(self.data))
         end = following.start() if following else len(self.data)
         if header and len(header[1]) < 10 and 0 < int(header[1]) <= MAX_SIDE:
@@ -41,6 +42,8 @@ class BloxorzScanner(Scanner):
             surplus = next(islice(lines, int(header[1]), None), None)
             if surplus and not _ROW.fullmatch(surplus[0]):
                 end = surplus.start()
+        elif not header and self.skip_spaces(self.line_end(start)) >= end:
+            return [self.stray_line(start)]
         return [self.take(start, end)]
 
     def _close(self, start: int, end: int) -> list[Cases | Finding]:

@@ -8,8 +8,9 @@ cdef enum:
 
 cdef enum Frame:
     FRAMED
-    ODD
-    STARVED
+    PLAUSIBLE  # framed, if enough framed or plausible cases follow
+    ODD  # for the scanner to look at
+    STARVED  # more data might frame it
 
 cdef struct Buffer:
     void* memory
@@ -26,7 +27,6 @@ cdef bint size_allowed(int64_t rows, int64_t columns) noexcept
 cdef class Kernel:
     cdef int64_t size
     cdef int64_t states
-    cdef bint needs_successor
 
     cdef int prepare(self, text_t text, text_t end) except -2
     cdef int parse(self, text_t text, text_t end) noexcept

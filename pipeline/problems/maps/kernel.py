@@ -17,6 +17,7 @@ from cython.cimports.pipeline.problems.maps.bits import clock_ns, is_space, publ
 from cython.cimports.pipeline.problems.maps.kernel import (
     DECLINED,
     FRAMED,
+    ODD,
     STARVED,
     Buffer,
     Cursor,
@@ -26,6 +27,7 @@ from pipeline.problems.maps import limits
 
 MAX_CELLS = cython.declare(int64_t, limits.MAX_CELLS)
 MAX_SIDE = cython.declare(int64_t, limits.MAX_SIDE)
+CASES_LOOKED_AHEAD = cython.declare(int64_t, limits.CASES_LOOKED_AHEAD)
 CASES_PER_SKIM = cython.declare(int64_t, 16384)
 
 
@@ -83,7 +85,7 @@ class Kernel:
         raise NotImplementedError
 
     def frame(self, cursor: cython.pointer[Cursor], end: text_t) -> cython.int:
-        """Move `cursor` from a case's first byte to its end. FRAMED, ODD or STARVED."""
+        """Move `cursor` from a case's first byte to its end. Returns a Frame."""
         raise NotImplementedError
 
     def parses(self, text: text_t, end: text_t) -> cython.bint:
@@ -103,16 +105,15 @@ class Kernel:
         """
         base: text_t = data
         end: text_t = base + len(data)
-        room: int64_t = min(wanted + self.needs_successor, CASES_PER_SKIM, len(data) // 4 + 1)
+        room: int64_t = min(wanted, CASES_PER_SKIM, len(data) // 4 + 1)
         columns = [bytes(8 * room) for _ in range(3)]
         starts, ends, lines = numbers(columns[0]), numbers(columns[1]), numbers(columns[2])
         cursor: Cursor = Cursor(base + position, line)
         count: int64_t = 0
+        confirmed: int64_t = 0
         first: int64_t = position
-        last_line: int64_t = line
         result: cython.int = FRAMED
         while count < room:
-            line, last_line = last_line, cursor.line
             while cursor.at < end and is_space(cursor.at[0]):
                 cursor.line += cursor.at[0] == 10
                 cursor.at += 1
@@ -120,17 +121,22 @@ class Kernel:
                 first = cursor.at - base
             starts[count], lines[count] = cursor.at - base - first, cursor.line
             result = self.frame(cython.address(cursor), end)
-            if result != FRAMED:
+            if result in (ODD, STARVED):
                 break
             ends[count] = cursor.at - base - first
             count += 1
-        else:
-            line, last_line = last_line, cursor.line
-        if self.needs_successor and count:
-            count, last_line = count - 1, line
-        last: int64_t = first + ends[count - 1] if count else first
-        framed = [column[: 8 * count] for column in columns]
-        return (*framed, first, last, last_line, result == STARVED)
+            if result == FRAMED and confirmed == count - 1:
+                confirmed, line = count, cursor.line
+            elif count - confirmed > CASES_LOOKED_AHEAD:
+                confirmed += 1
+                line = -1
+        if line < 0:
+            line = lines[confirmed - 1] + data.count(
+                b"\n", first + starts[confirmed - 1], first + ends[confirmed - 1]
+            )
+        last: int64_t = first + ends[confirmed - 1] if confirmed else first
+        framed = [column[: 8 * confirmed] for column in columns]
+        return (*framed, first, last, line, result == STARVED)
 
     def solve(
         self, data: bytes, starts: bytes, ends: bytes, repeat: int64_t, heartbeat: object

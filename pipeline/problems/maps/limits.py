@@ -5,6 +5,7 @@ MAX_SIDE = 1_000_000  # kernels pad the edges, so a longer, thinner map would co
 MAX_POINTS = 1_000_000_000
 MAX_CASES = 1_000_000_000
 MAX_DIGITS = 18  # fits in 64 bits
+CASES_LOOKED_AHEAD = 8  # to confirm where a case ends, when its lines don't say
 
 
 def size_fault(rows: int, columns: int) -> str | None:

@@ -13,9 +13,10 @@ _SPACES = re.compile(rb"\s*")
 _TOKEN = re.compile(rb"\S{1,200}")
 LINE = re.compile(rb"\S[^\n]*")
 
-# Up to three lines that start with no number and hold a letter that no map has.
-_TITLES = re.compile(rb"(?:\s*+(?![-+]?[0-9])(?=[^\n]{0,200}?[A-DF-NP-WYZa-df-np-wyz\x80-\xff])"
-                     rb"[^\n]{1,200}+\n){0,3}")  # fmt: skip
+# Up to three lines that are no row of a map and start with no number, unless as in `1. Sample`.
+_TITLES = re.compile(
+    rb"(?:\s*+(?![-+]?[0-9]++(?![.)] +[^\s0-9]))(?![.#EOXeox]++\s*?\n)[^\n]{1,200}+\n){0,3}"
+)
 _TITLE_BYTES = 1024
 _UNREAD_BYTES_COUNTED = 64 << 20
 
@@ -145,6 +146,15 @@ class Scanner(ABC):
         self.advance(start + len(text))
         self.found += 1
         return case
+
+    def stray_line(self, start: int) -> Finding:
+        """Pass a line between two cases. Were it a case, the later ones would be misnumbered."""
+        end = self.line_end(start)
+        self.advance(start)
+        found = quoted(as_text(self.data[start:end].rstrip()))
+        finding = self.finding(Gravity.INVALID, f"expected a case, found the line {found}")
+        self.advance(end)
+        return finding
 
     def finding(self, gravity: Gravity, message: str) -> Finding:
         return Finding(gravity, message, self.line, self.column(self.position))

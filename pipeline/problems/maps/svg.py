@@ -27,7 +27,7 @@ def path(data: Iterable[str], **style: object) -> str:
     return element("path", d=joined, **style) if joined else ""
 
 
-def element(name: str, content: str = "", **attributes: object) -> str:
+def element(name: str, content: str = "", /, **attributes: object) -> str:
     """`content` is markup. Underscores in an attribute's name stand for hyphens."""
     pairs = "".join(
         f' {key.replace("_", "-")}="{round(value, 2) if isinstance(value, float) else value}"'
@@ -71,7 +71,7 @@ def document(
     ]
     x, y = 0.0, size[1] + 62
     for mark, meaning in legend:
-        length = 36 + len(meaning) * _CHARACTER * 0.92
+        length = 42 + len(meaning) * _CHARACTER * 0.92
         if x + length > width + 16:
             x, y = 0, y + _LINE + 4
         text = element("text", escape(meaning), x=20, font_size=13, fill=MUTED)

@@ -47,11 +47,13 @@ def draw(terrain: Terrain, width: int | None) -> Drawing:
 
 
 def _move_lines(route: list[Move], most: int | None) -> list[str]:
-    lines = [
-        f"{number:>4}  {move.turn:>4}  {'{},{}'.format(*move.source):>7} {rules.SIDE_NAMES[move.side]:^4} "
-        f"{'{},{}'.format(*move.target):<7}  {move.rule.value[0]:<15}  {move.quarters_left / 4:>11g}"
-        for number, move in enumerate(route, 1)
-    ]
+    def line(number: int, move: Move) -> str:
+        source, target = (f"{row},{column}" for row, column in (move.source, move.target))
+        step = f"{source:>7} {rules.SIDE_NAMES[move.side]:^4} {target:<7}"
+        cost = f"{move.rule.value[0]:<15}  {move.quarters_left / 4:>11g}"
+        return f"{number:>4}  {move.turn:>4}  {step}  {cost}"
+
+    lines = [line(number, move) for number, move in enumerate(route, 1)]
     if most and len(lines) > most:
         lines[most // 2 : -most // 2] = [f"   …  {len(lines) - most:,} more moves; -v lists them"]
     header = f"Move  Turn  {'From':>7}      {'To':<7}  {'Rule':<15}  Points left"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
+from itertools import pairwise
 from random import Random
 
 from pipeline.problems.maps.cutting import first_that
@@ -43,7 +44,9 @@ def generate(
     rows, columns = _shape(family, rng, size)
 
     def make() -> Terrain:
-        mix = _MIXES.get(family) or _Mix(*(rng.random() * most for most in (0.7, 0.7, 0.15, 0.3)))
+        mix = _MIXES.get(family) or _Mix(
+            rng.random() * 0.7, rng.random() * 0.7, rng.random() * 0.15, rng.random() * 0.3
+        )
         terrain = _terrain(rng, rows, columns, mix, _ends(family, rng, rows, columns))
         return _walled(terrain) if family == "maze" else terrain
 
@@ -117,7 +120,7 @@ def _hits_its_aim(family: str, terrain: Terrain) -> bool:
             m.rule is Rule.ZONE and terrain[m.source] & terrain[m.target] & ROAD for m in route
         )
     if family == "last-quarter":
-        steps = zip(route, route[1:], strict=False)
+        steps = pairwise(route)
         return any(first.quarters_left == 1 and then.rule is not Rule.ROAD for first, then in steps)
     return family != "late-shortcut" or _first_sight_turns(terrain) != search.turns
 

@@ -25,6 +25,7 @@ from cython.cimports.pipeline.problems.maps.kernel import (
     DECLINED,
     FRAMED,
     ODD,
+    PLAUSIBLE,
     STARVED,
     UNREACHABLE,
     Buffer,
@@ -242,7 +243,6 @@ class Solver(Kernel):
     goal: int64_t
 
     def __cinit__(self) -> None:
-        self.needs_successor = True
         for index in range(RING + 1):
             make_room(self.buckets + cython.cast(cython.int, index), 1024)
 
@@ -278,15 +278,22 @@ class Solver(Kernel):
             return ODD
         if not skip_tokens(cursor, end, self.header[0] * self.header[1] + 7):
             return STARVED
-        if skip_blanks(cursor.at, end) == end:
+        following: text_t = skip_spaces(cursor.at, end)
+        # The widths of lines are known only well away from the window's end.
+        probe: Cursor = Cursor(following, 0)
+        if not skip_tokens(cython.address(probe), end, 4) or probe.at == end:
             return STARVED
         last_line: text_t = cursor.at
         while last_line > text and last_line[-1] != 10:
             last_line -= 1
-        if line_width(text, end) != 3:
-            return FRAMED if self.parses(text, cursor.at) else ODD
-        ends_line: cython.bint = skip_blanks(cursor.at, end)[0] == 10
-        return FRAMED if ends_line and line_width(last_line, end) == 4 else ODD
+        is_tidy: cython.bint = (
+            skip_blanks(cursor.at, end)[0] == 10
+            and line_width(text, end) == 3
+            and line_width(last_line, end) == 4
+        )
+        if is_tidy and line_width(following, end) == 3:
+            return FRAMED
+        return PLAUSIBLE if self.parses(text, cursor.at) else ODD
 
     @cython.cfunc
     @cython.exceptval(-2, check=False)

@@ -10,7 +10,7 @@ from pipeline.problems.march.rules import ENEMY, FOREST, ROAD, Hex, Search, Terr
 _OPEN, _FOREST, _ROAD, _RIVER, _ENEMY, _ZONE = (
     "#f1f0e2",
     "#a9cf9f",
-    "#9a7b55",
+    "#c4a57b",
     "#2f8fdd",
     "#c81e1e",
     "#f87171",
@@ -46,7 +46,7 @@ def _roads(terrain: Terrain) -> Iterator[str]:
 
 
 def _rivers(terrain: Terrain) -> Iterator[str]:
-    banks = {}
+    banks: dict[str, None] = {}
     for side in range(6):
         for x, y in map(_centre, _having(terrain, rules.river(side))):
             ends = sorted((round(x + dx, 2), y + dy) for dx, dy in _CORNERS[side : side + 2])
@@ -64,14 +64,14 @@ def picture(terrain: Terrain, search: Search, title: str, notes: Sequence[str]) 
     parts = [
         svg.path(_hexes(terrain.places()), fill=_OPEN, **outline),
         svg.path(_hexes(_having(terrain, FOREST)), fill=_FOREST, **outline),
-        svg.path(_hexes(sorted(terrain.zones.union(enemies))), fill=_ZONE, opacity=0.33),
+        svg.path(_hexes(sorted(terrain.zones.union(enemies))), fill=_ZONE, opacity=0.25),
         svg.path(
             _hexes(sorted(search.reached) if search.route is None else ()),
             fill=svg.REACHED,
             opacity=0.5,
         ),
         svg.path(_rivers(terrain), stroke=_RIVER, stroke_width=0.2, **rounded),
-        svg.path(_roads(terrain), stroke=_ROAD, stroke_width=0.14, **rounded),
+        svg.path(_roads(terrain), stroke=_ROAD, stroke_width=0.34, **rounded),
     ]
     if scale >= 14:
         parts += [svg.badge(_centre(place), "E", _ENEMY, 0.46) for place in enemies]
@@ -85,7 +85,7 @@ def picture(terrain: Terrain, search: Search, title: str, notes: Sequence[str]) 
         (svg.stroke_swatch(_ROAD), "road"),
         (svg.stroke_swatch(_RIVER), "river"),
         (svg.swatch(_ENEMY), "enemy"),
-        (svg.swatch("#f3c6bd"), "its zone"),
+        (svg.swatch("#f3d0c6"), "its zone"),
         (svg.swatch(svg.REACHED), "within reach")
         if search.route is None
         else (svg.stroke_swatch(svg.ROUTE), "route"),
@@ -99,13 +99,14 @@ def _route(
 ) -> Iterator[str]:
     route = search.route or []
     corners = svg.points(map(_centre, [terrain.start, *(move.target for move in route)]))
-    for colour, thickness in (("#fff", 1.7), (svg.ROUTE, 1)):
+    for colour, thickness in (("#fff", 1.7 * (scale < 14)), (svg.ROUTE, 1)):
         stroke = {"stroke": colour, "stroke_width": thickness * max(0.12, 3.5 / scale)}
         yield svg.element("polyline", points=corners, **stroke, **rounded)
     for number, move in enumerate(route, 1):
-        hint = f"Move {number}, turn {move.turn}: {move.rule.value[0]}, {move.quarters_left / 4:g} left"
+        left = f"{move.quarters_left / 4:g} left"
+        hint = f"Move {number}, turn {move.turn}: {move.rule.value[0]}, {left}"
         yield svg.badge(
-            _centre(move.target), str(number) if scale >= 14 else "", svg.ROUTE, 0.33, hint
+            _centre(move.target), str(number) if scale >= 14 else "", svg.ROUTE, 0.3, hint
         )
     radius = max(0.46, 10 / scale)
     yield svg.badge(_centre(terrain.start), "S", svg.START, radius)

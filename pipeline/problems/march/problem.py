@@ -15,6 +15,10 @@ from pipeline.problems.outcomes import Solution
 if TYPE_CHECKING:
     from random import Random
 
+# T, a line of two or three numbers, more lines, and four coordinates at the end.
+_FRAME = re.compile(
+    rb"\s*+[0-9]++ *\n\s*+[0-9]++(?: ++[0-9]++){1,2} *\n[0-9\s]*\n *[0-9]++(?: ++[0-9]++){3}\s*"
+)
 _FIRST_LINES = re.compile(
     rb"\s*[-+]?[0-9]+[ \t]*\n\s*([-+]?[0-9]+)[ \t]+([-+]?[0-9]+)[ \t]+\S+[ \t]*\n\s*([^\n]*)"
 )
@@ -47,6 +51,8 @@ class March(MapProblem):
         return MarchScanner(chunks, self.kernel, self.accepts)
 
     def has_shape(self, head: bytes) -> bool:
+        if _FRAME.fullmatch(head):
+            return True
         lines = _FIRST_LINES.match(head)
         if lines is None:
             return head.strip() == b"0"

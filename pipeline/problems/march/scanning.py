@@ -7,19 +7,18 @@ sign: the usual line layout, or a next case that starts well there.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from pipeline.common.words import as_text, counted, quoted
 from pipeline.problems.cases import Cases, Finding, Gravity, InvalidCase
 from pipeline.problems.maps import reading
-from pipeline.problems.maps.limits import MAX_CASES, size_fault
+from pipeline.problems.maps.limits import CASES_LOOKED_AHEAD, MAX_CASES, size_fault
 from pipeline.problems.maps.scanner import Scanner, Starved
 from pipeline.problems.march.rules import CASES
 
 _TOKEN = re.compile(rb"\S+")
 _SIZE = re.compile(rb"([-+]?[0-9]{1,18})\s+([-+]?[0-9]{1,18})(?!\S)")
-_CASES_LOOKED_AHEAD = 8
 _LINES_SEARCHED = 10_000
 
 
@@ -42,16 +41,21 @@ class MarchScanner(Scanner):
         if start == len(self.data) or self.found == self._declared:
             return self._close(start)
         end = self._counted_end(start)
-        if end is not None and self._tidy(start, end) and self._opens_case(self.skip_spaces(end)):
+        is_tidy = end is not None and self._tidy(start, end)
+        if end is not None and is_tidy and self._opens_case(self.skip_spaces(end)):
             return [self.take(start, end)]
-        if (by_rows := self._end_by_rows(start)) is not None:
-            return [self.take(start, by_rows)]
-        if end is not None and self._confirmed(start, end):
+        is_valid = end is not None and self._accepts(self.data[start:end])
+        following = [] if end is None else self._cases_after(end)
+        if end is not None and is_valid and following and all(following):
             return [self.take(start, end)]
-        if (by_lines := self._end_by_next_case(start)) is not None:
+        if (by_lines := self._end_by_rows(start) or self._end_by_next_case(start)) is not None:
+            if self.line_end(start) == by_lines:
+                return [self.stray_line(start)]
             return [self.take(start, by_lines)]
-        if end is not None and self._accepts(self.data[start:end]):
-            self._last_end_unsure = not self._tidy(start, end)
+        # Shifted numbers can pass for one case by chance, but hardly for most of several.
+        is_borne_out = 2 * sum(following) > len(following)
+        if end is not None and (is_valid or (is_borne_out and not self._hides_case(start, end))):
+            self._last_end_unsure = not is_tidy
             return [self.take(start, end)]
         return self._lose_track(start, end)
 
@@ -146,23 +150,22 @@ class MarchScanner(Scanner):
     def _sound(self, start: int, end: int) -> bool:
         return self._tidy(start, end) or self._accepts(self.data[start:end])
 
-    def _confirmed(self, start: int, end: int) -> bool:
-        """Whether the cases after `end` bear it out. Shifted numbers can pass for one by chance,
-        so one is enough only after a case that is sound itself."""
-        sound = [self._sound(start, end)]
+    def _cases_after(self, end: int) -> list[bool]:
+        """Whether each of the next few cases is sound; ending as T says counts as one."""
+        sound: list[bool] = []
         try:
-            while len(sound) <= _CASES_LOOKED_AHEAD and sound != [True, True]:
+            while len(sound) < CASES_LOOKED_AHEAD:
                 start = self.skip_spaces(end)
-                if start == len(self.data):
-                    return True
+                if start == len(self.data) and len(sound) == self.wanted() - 1:
+                    return [*sound, True]
                 if (following := self._counted_end(start)) is None:
-                    return False
+                    return [*sound, *[False] * CASES_LOOKED_AHEAD]
                 end = following
                 sound.append(self._sound(start, end))
         except Starved:
             if not self.full:
                 raise
-        return 2 * sum(sound) > len(sound)
+        return sound
 
     def _lines(self, start: int) -> Iterator[tuple[int, int]]:
         while (start := self.skip_spaces(start)) < len(self.data):
@@ -188,15 +191,33 @@ class MarchScanner(Scanner):
         return line[1] if in_shape and self._starts_well(line[1], surely=not closed) else None
 
     def _end_by_next_case(self, start: int) -> int | None:
-        """The first line of four numbers that a whole, tidy case or the file's end follows."""
-        for line in islice(self._lines(start), 1, _LINES_SEARCHED):
-            if self._width(*line) == 4 and self._opens_case(self.skip_spaces(line[1])):
-                return line[1] if self._starts_well(line[1], surely=True) else None
+        """The end of the lines before the next whole, tidy case, if they can hide no other."""
+        rows, columns = self._size(start) or (_LINES_SEARCHED, 0)
+        has_closed = False
+        for number, line in enumerate(islice(self._lines(start), rows + 3)):
+            if has_closed:
+                return None
+            if self._starts_well(line[1], surely=True):
+                is_cut_short = (
+                    self.skip_spaces(line[1]) == len(self.data) and self._width(*line) != 4
+                )
+                # A header alone may be written twice, or be all that is left of a case.
+                is_lone_header = number == 0 and self._opens_case(start) and columns
+                return None if is_cut_short or is_lone_header else line[1]
+            width = self._width(*line)
+            columns = columns or (width if number == 1 else 0)
+            if number == 0 and width > 4:
+                return None  # the file is not written a row to a line
+            has_closed = number > 0 and width == 4 != columns
         return None
+
+    def _hides_case(self, start: int, end: int) -> bool:
+        lines = takewhile(lambda line: line[1] < end, self._lines(start))
+        return any(self._starts_well(line[1], surely=True) for line in lines)
 
     def _starts_well(self, offset: int, *, surely: bool) -> bool:
         start = self.skip_spaces(offset)
         if start == len(self.data) or not surely:
             return self._opens_case(start)
-        end = self._counted_end(start)
+        end = self._counted_end(start) if self._opens_case(start) else None
         return end is not None and self._tidy(start, end) and self._accepts(self.data[start:end])
