@@ -13,7 +13,7 @@ from pipeline.cli import options, terminal
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 
-COMMANDS = ("solve", "validate", "grade", "checker", "show")
+COMMANDS = ("solve", "validate", "grade", "checker", "report", "show")
 INTERRUPTED = 130
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

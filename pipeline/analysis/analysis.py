@@ -1,0 +1,52 @@
+"""Everything that a report says of a run, worked out once for the terminal and the page."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from pipeline.analysis import grades, statistics, timings
+from pipeline.analysis.comparison import Comparison, compare
+from pipeline.analysis.grades import Grades
+from pipeline.analysis.timings import Timings
+from pipeline.common.errors import CasewiseError
+from pipeline.store.run import Run
+
+REPORTED_COMMANDS = ("solve", "grade", "judge")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    run: Run
+    by: str
+    timings: Timings | None
+    summary: pl.DataFrame
+    fits: list[statistics.Fit]
+    grades: Grades | None
+    comparison: Comparison | None
+
+    def slowest(self, count: int) -> pl.DataFrame:
+        if self.timings is None:
+            return pl.DataFrame()
+        return self.timings.timed.top_k(count, by="time").sort("time", descending=True)
+
+
+def analyse(run: Run, by: str, against: Run | None) -> Analysis:
+    command = run.info["command"]
+    if command not in REPORTED_COMMANDS:
+        raise CasewiseError(
+            f"{run.path} holds a {command} run; report reads solve, grade and judge"
+        )
+    times, comparison = timings.of_run(run), None
+    if against:
+        before = timings.of_run(against)
+        if times is None or before is None or against.info["command"] != command:
+            raise CasewiseError("--against compares two solve runs, or two judge runs")
+        comparison = compare(times, before, (run.info, against.info))
+    if times is None:
+        return Analysis(run, by, None, pl.DataFrame(), [], grades.of_run(run), None)
+    times = replace(times, rows=statistics.with_outliers(times.rows))
+    by = "submission" if (command, by) == ("judge", "problem") else by
+    summary = statistics.summarise(times.rows, by)
+    return Analysis(
+        run, by, times, summary, statistics.fits(times.timed), grades.of_run(run), comparison
+    )

@@ -1,0 +1,60 @@
+"""What the report's charts share. Each is a Plotly figure of a bounded size."""
+
+import math
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from pipeline.common.words import duration, printable, shortened
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#8c6d31", "#6b7280")
+
+Figure = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    figure: Figure
+    is_wide: bool = False
+
+
+def label(text: object) -> str:
+    """Plotly reads tags in its labels."""
+    return escape(printable(shortened(str(text), 120)), quote=False)
+
+
+def log_axis(title: str, low: float, high: float, *, is_time: bool) -> Figure:
+    low, high = max(low, 1) / 1.25, max(high, 1) * 1.25
+    steps = (
+        (1,)
+        if high / low > 3000
+        else (1, 3)
+        if high / low > 60
+        else (1, 2, 5)
+        if high / low > 6
+        else (1, 1.5, 2, 3, 4, 5, 7)
+    )
+    ticks = [
+        step * 10**power for power in range(20) for step in steps if low <= step * 10**power <= high
+    ]
+    return {
+        "title": {"text": title},
+        "type": "log",
+        "range": [math.log10(low), math.log10(high)],
+        "tickvals": ticks,
+        "ticktext": [duration(tick) if is_time else f"{tick:,.10g}" for tick in ticks],
+    }
+
+
+def span(frame: pl.DataFrame, column: str) -> tuple[float, float]:
+    low, high = frame.select(low=pl.col(column).min(), high=pl.col(column).max()).row(0)
+    return low, high
+
+
+def count_axis(title: str, most: int) -> Figure:
+    return {"title": {"text": title}, "tickformat": ",d", **({"dtick": 1} if most < 6 else {})}

@@ -1,0 +1,184 @@
+"""Charts of how times are distributed, and of what they depend on."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import polars as pl
+
+from pipeline.analysis import statistics
+from pipeline.analysis.analysis import Analysis
+from pipeline.analysis.charts import COLOURS, Chart, Figure, count_axis, label, log_axis, span
+from pipeline.analysis.statistics import TIME, Cause, Fit
+from pipeline.analysis.timings import place
+from pipeline.common.words import counted, duration
+
+_OUTLIERS = {
+    Cause.WORK: ("#d55e00", "diamond"),
+    Cause.STEADY: ("#7c3aed", "square"),
+    Cause.DISTURBED: ("#e69f00", "x"),
+    Cause.UNKNOWN: ("#111827", "circle-open"),
+}
+_EVERY_POINT, _GRID, _EXTREMES = 3000, 60, 200
+
+
+def timing_charts(analysis: Analysis) -> Iterator[Chart]:
+    if analysis.timings is None or (timed := analysis.timings.timed).is_empty():
+        return
+    if timed["series"].n_unique() > len(COLOURS):
+        timed = timed.with_columns(series=pl.lit("all"))
+    names = timed["series"].unique().sort().to_list()
+    colours, unit = dict(zip(names, COLOURS, strict=False)), analysis.timings.unit
+    yield _histogram(timed, colours, unit)
+    yield _cumulative(timed, colours, unit)
+    yield from _scatter(
+        timed, "size", colours, [fit for fit in analysis.fits if fit.series in colours]
+    )
+    yield from _scatter(timed, "states", colours, [])
+
+
+def _histogram(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
+    histogram = statistics.histogram(timed, min(50, 8 + round(2 * math.sqrt(timed.height))))
+    bins = list(pairwise(histogram.edges))
+    traces = [
+        {
+            "type": "bar",
+            "name": label(series),
+            "x": [(low + high) / 2 for low, high in bins],
+            "width": [(high - low) * 0.92 for low, high in bins],
+            "y": counts,
+            "marker": {"color": colours[series]},
+            "hovertext": [
+                f"{counted(count, unit)}: {duration(low)} to {duration(high)}"
+                for count, (low, high) in zip(counts, bins, strict=True)
+            ],
+            "hoverinfo": "text+name",
+        }
+        for series, counts in histogram.counts.items()
+    ]
+    layout = {
+        "barmode": "stack",
+        "xaxis": log_axis("time", bins[0][0], bins[-1][1], is_time=True),
+        "yaxis": count_axis(f"{unit}s", max(histogram.totals)),
+    }
+    return Chart(
+        "Distribution", f"How many {unit}s took how long.", {"data": traces, "layout": layout}
+    )
+
+
+def _cumulative(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
+    traces = []
+    for series, colour in colours.items():
+        times = timed.filter(pl.col("series") == series)["time"].clip(1).sort()
+        count = len(times)
+        # Even steps, and ever finer ones towards the slowest.
+        ranks = {count * step // 300 for step in range(300)}
+        ranks |= {count - round(count ** (step / 100)) for step in range(101)}
+        shown = sorted(ranks)
+        points = times.gather(shown).to_list()
+        shares = [100 * (rank + 1) / count for rank in shown]
+        traces.append(
+            {
+                "name": label(series),
+                "mode": "lines+markers" if count < 20 else "lines",
+                "line": {"color": colour, "shape": "hv"},
+                "x": points,
+                "y": shares,
+                "hovertext": [
+                    f"{share:.4g}% within {duration(time)}"
+                    for share, time in zip(shares, points, strict=True)
+                ],
+                "hoverinfo": "text+name",
+            }
+        )
+    layout = {
+        "xaxis": log_axis("time", *span(timed, "time"), is_time=True),
+        "yaxis": {"title": {"text": f"share of {unit}s"}, "range": [0, 104], "ticksuffix": "%"},
+    }
+    caption = f"The share of {unit}s that took at most this long."
+    return Chart("Cumulative distribution", caption, {"data": traces, "layout": layout})
+
+
+def _thinned(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The slowest row of each cell of a grid, and the extremes of both axes."""
+    if rows.height <= _EVERY_POINT:
+        return rows.with_columns(stands_for=pl.lit(1))
+
+    def cell(name: str) -> pl.Expr:
+        logs = pl.col(name).clip(1).log()
+        return ((logs - logs.min()) / (logs.max() - logs.min() + 1e-9) * _GRID).cast(pl.Int32)
+
+    rows = rows.with_row_index()
+    cells = rows.group_by("series", x=cell(column), y=cell("time")).agg(
+        pl.col("index").get(TIME.arg_max()), stands_for=pl.len()
+    )
+    ends = [rows.top_k(_EXTREMES, by="time"), rows.bottom_k(10, by="time")]
+    ends += [rows.top_k(10, by=column), rows.bottom_k(10, by=column)]
+    kept = pl.concat([cells.select("index"), *(each.select("index") for each in ends)]).unique()
+    chosen = rows[kept["index"].sort()].join(
+        cells.select("index", "stands_for"), "index", how="left"
+    )
+    return chosen.with_columns(pl.col("stands_for").fill_null(1))
+
+
+def _points(rows: pl.DataFrame, column: str, name: str, marker: Figure) -> Figure:
+    def hover(row: dict[str, Any]) -> str:
+        nearby = f"<br>slowest of {row['stands_for']:,} here" if row["stands_for"] > 1 else ""
+        return f"{label(place(row))}<br>{duration(row['time'])}, {column} {row[column]:,}{nearby}"
+
+    return {
+        "name": label(name),
+        "mode": "markers",
+        "x": rows[column].clip(1).to_list(),
+        "y": rows["time"].clip(1).to_list(),
+        "marker": marker,
+        "hovertext": [hover(row) for row in rows.iter_rows(named=True)],
+        "hoverinfo": "text",
+    }
+
+
+def _scatter(
+    timed: pl.DataFrame, column: str, colours: dict[str, str], fits: Sequence[Fit]
+) -> Iterator[Chart]:
+    rows = timed.drop_nulls(column)
+    if rows.is_empty():
+        return
+    shown = _thinned(rows, column)
+    ordinary = shown.filter(pl.col("cause").is_null())
+    traces = [
+        _points(
+            ordinary.filter(series=series),
+            column,
+            series,
+            {"color": colour, "size": 6, "opacity": 0.55},
+        )
+        for series, colour in colours.items()
+    ]
+    traces += [
+        _points(
+            outliers, column, f"outlier: {cause}", {"color": colour, "size": 7, "symbol": symbol}
+        )
+        for cause, (colour, symbol) in _OUTLIERS.items()
+        if (outliers := shown.filter(cause=cause.value)).height
+    ]
+    traces += [
+        {
+            "name": f"size<sup>{fit.exponent:.2f}</sup>",
+            "mode": "lines",
+            "line": {"color": colours[fit.series], "dash": "dash", "width": 1.5},
+            "x": fit.sizes,
+            "y": [math.exp(fit.intercept) * size**fit.exponent for size in fit.sizes],
+            "hoverinfo": "skip",
+        }
+        for fit in fits
+        if fit.exponent is not None
+    ]
+    layout = {
+        "xaxis": log_axis(column, *span(rows, column), is_time=False),
+        "yaxis": log_axis("", *span(rows, "time"), is_time=True),
+    }
+    caption = "Hover over a point for its file and case."
+    if shown.height < rows.height:
+        caption += " Each point is the slowest of its neighbours."
+    yield Chart(f"Time against {column}", caption, {"data": traces, "layout": layout})
