@@ -1,0 +1,1 @@
+"""Compiling and running one program under limits, with or without bubblewrap."""

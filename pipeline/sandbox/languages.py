@@ -1,0 +1,88 @@
+"""The table of languages: the built-in one, and a user's on top of it."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pipeline.common.errors import CasewiseError, cause_of
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    extensions: tuple[str, ...]
+    run: tuple[str, ...]
+    compile: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()  # copied, but not compiled
+    mounts: tuple[str, ...] = ()
+    entry: str = ""  # a pattern that the main file holds; else it is the one that none mentions
+    file_name: str = ""  # a pattern whose group a source file must be named for
+    out_of_memory: str = ""  # what its runtime says on standard error
+    runtime_memory: int = 0  # MiB allowed on top of the limit
+    limit_addresses: bool = True
+
+
+class Languages:
+    def __init__(self, extra: Path | None = None) -> None:
+        tables = _tables(Path(__file__).with_name("languages.toml"))
+        added = _tables(extra) if extra else {}
+        self.all = [
+            _language(name, table, extra)
+            for name, table in ({**tables, **added} if extra else tables).items()
+        ]
+        # A user's table wins an extension that a built-in one has too.
+        self.all.sort(key=lambda language: language.name not in added)
+
+    def of(self, path: str) -> Language | None:
+        suffix = PurePosixPath(path).suffix
+        for ending in (suffix, suffix.lower()):
+            for language in self.all:
+                if ending in language.extensions:
+                    return language
+        return None
+
+    @property
+    def extensions(self) -> Sequence[str]:
+        return [language.extensions[0] for language in self.all]
+
+
+def _tables(path: Path) -> Mapping[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise CasewiseError(f"{path}: {cause_of(error)}; check --languages") from error
+
+
+def _language(name: str, table: object, source: Path | None) -> Language:
+    def fault(what: str) -> CasewiseError:
+        return CasewiseError(f"{source}: [{name}] {what}; docs/judging.md lists the keys")
+
+    if not isinstance(table, dict):
+        raise fault("must be a table")
+    known = {field.name: field for field in fields(Language) if field.name != "name"}
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in known:
+            raise fault(f"has the unknown key '{key}'")
+        if isinstance(known[key].default, str | int):
+            if type(value) is not type(known[key].default):
+                raise fault(f"has a value of the wrong type for '{key}'")
+            values[key] = value
+        elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+            values[key] = tuple(value)
+        else:
+            raise fault(f"needs a list of strings for '{key}'")
+    for key, field in known.items():
+        if field.default is MISSING and not values.get(key):
+            raise fault(f"needs '{key}'")
+    language = Language(name, **values)
+    try:
+        re.compile(language.entry)
+        if language.file_name and re.compile(language.file_name).groups != 1:
+            raise fault("needs one group in 'file_name'")
+    except re.error as error:
+        raise fault(f"has a bad pattern ({error})") from error
+    return language
