@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pipeline.common.errors import CasewiseError
-    from pipeline.jobs.api import grade, load, solve
+    from pipeline.jobs.api import grade, judge, load, solve
     from pipeline.problems.cases import InvalidCase
     from pipeline.problems.interface import Problem
     from pipeline.problems.outcomes import Solution
 
 __version__ = "0.1.0"
-__all__ = ["CasewiseError", "InvalidCase", "Problem", "Solution", "grade", "load", "solve"]
+__all__ = ["CasewiseError", "InvalidCase", "Problem", "Solution", "grade", "judge", "load", "solve"]
 
 _HOMES = {
     "CasewiseError": "common.errors",

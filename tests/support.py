@@ -1,7 +1,9 @@
 """What many tests need: the real command, real files, and the outside data."""
 
+import functools
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -129,3 +131,26 @@ def tarred(files, packing=""):
             member.size = len(_as_bytes(content))
             archive.addfile(member, io.BytesIO(_as_bytes(content)))
     return buffer.getvalue()
+
+
+def solution(name, mistake=None):
+    """The C++ solution of a built-in problem, with one of its `mistakes` made, or none."""
+    source = (ROOT / "tests" / "programs" / f"{name}.cpp").read_text()
+    return f"#define {mistake}\n{source}" if mistake else source
+
+
+def mistakes(name):
+    return sorted(set(re.findall(r"#ifn?def (\w+)", solution(name))))
+
+
+@functools.cache
+def _sandbox_works():
+    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]
+    return (
+        bool(shutil.which("bwrap")) and subprocess.run(trial, capture_output=True).returncode == 0
+    )
+
+
+def require_sandbox():
+    require(_sandbox_works(), "needs a working bubblewrap")
+    program("g++")

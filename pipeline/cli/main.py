@@ -13,7 +13,17 @@ from pipeline.cli import options, terminal
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 
-COMMANDS = ("solve", "validate", "grade", "checker", "report", "show")
+COMMANDS = (
+    "solve",
+    "validate",
+    "grade",
+    "judge",
+    "checker",
+    "report",
+    "show",
+    "generate",
+    "stress",
+)
 INTERRUPTED = 130
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

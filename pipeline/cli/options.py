@@ -54,6 +54,11 @@ problem = click.option(
     metavar="PROBLEM",
     help="march, bloxorz, an installed problem or a Python file. Default: recognised per file.",
 )
+required_problem = click.option(
+    "-p", "--problem", required=True, help="march, bloxorz, an installed problem or a Python file."
+)
+seed = click.option("--seed", default=1, help="Another seed gives other cases.")
+languages = click.option("--languages", metavar="TOML", help="A table of further languages.")
 solver = group(
     problem,
     click.option("--solver", metavar="PROGRAM", help="Your model solution: source or executable."),
@@ -61,6 +66,12 @@ solver = group(
     click.option(
         "--case-timeout", default=60.0, metavar="SECONDS", help="The solver's limit for a case."
     ),
+    languages,
+)
+programs = group(
+    click.option("--time-limit", default=2.0, metavar="SECONDS", help="CPU time for each run."),
+    click.option("--memory-limit", default=512, metavar="MIB", help="Peak memory for each run."),
+    flag("--no-sandbox", help="Run without bubblewrap. Only for code that you trust."),
 )
 comparison = group(
     flag("--case-sensitive", help="Letter case counts."),

@@ -135,11 +135,19 @@ def _wrapping(paths: Sequence[str]) -> int:
 
 
 def _latest(files: list[HandedIn], pairing: Pairing) -> list[HandedIn]:
-    """Of one name uploaded to Canvas several times, the resubmission."""
-    if len(files) < 2 or len({_RESUBMITTED.sub("", file.path, 1).lower() for file in files}) > 1:
-        return files
-    last = max(files, key=lambda file: file.upload or 0)
-    if last.upload is None or not _RESUBMITTED.search(last.path):
-        return files
-    pairing.superseded += [file for file in files if file is not last]
-    return [last]
+    kept = latest_uploads(files)
+    pairing.superseded += [file for file in files if file not in kept]
+    return kept
+
+
+def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:
+    """Without the files that a later upload to Canvas, named with `-1` or the like, replaces."""
+
+    def name(file: HandedIn) -> str:
+        return _RESUBMITTED.sub("", file.path, 1).lower()
+
+    again = [file for file in files if file.upload is not None and _RESUBMITTED.search(file.path)]
+    newest = {name(file): file.upload or 0 for file in sorted(again, key=lambda f: f.upload or 0)}
+    return [
+        file for file in files if file.upload is None or file.upload >= newest.get(name(file), 0)
+    ]

@@ -22,6 +22,7 @@ def solve(
     suffix: str = ".ans",
     repeat: int = 1,
     case_timeout: float = 60,
+    languages: PathLike | None = None,
     resume: bool = False,
     cluster: str | None = None,
 ) -> Run:
@@ -47,6 +48,7 @@ def grade(
     solver: PathLike | None = None,
     split: str | None = None,
     case_timeout: float = 60,
+    languages: PathLike | None = None,
     glob: str | None = None,
     force: bool = False,
     layout: str = "auto",
@@ -73,6 +75,51 @@ def grade(
     if dry_run:
         return _frame(job.pair(tests_path, handed_in, options)[1])
     return Run(job.grade(tests_path, handed_in, options, Observer()).folder)
+
+
+def judge(
+    tests: PathLike,
+    programs: PathLike,
+    *,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    problem: PathLike | None = None,
+    solver: PathLike | None = None,
+    split: str | None = None,
+    case_timeout: float = 60,
+    languages: PathLike | None = None,
+    glob: str | None = None,
+    force: bool = False,
+    layout: str = "auto",
+    dry_run: bool = False,
+    roster: PathLike | None = None,
+    score_by: str = "cases",
+    accept_pe: bool = False,
+    show_expected: bool = False,
+    trust_answers: bool = False,
+    skip_bad_cases: bool = False,
+    fail_on_wrong: bool = False,
+    case_sensitive: bool = False,
+    exact: bool = False,
+    float_tolerance: float | None = None,
+    time_limit: float = 2,
+    memory_limit: int = 512,
+    no_sandbox: bool = False,
+    per_case: bool = False,
+    resume: bool = False,
+) -> Any:
+    """Compile, run and grade programs, as `casewise judge` does, and return the run.
+
+    With `dry_run`, return each submission's source files as a frame instead.
+    """
+    given = dict(locals())
+    from pipeline.jobs import judge as job
+
+    options = built_from(job.JudgeOptions, given)
+    tests_path, handed_in = as_paths([tests, programs])
+    if dry_run:
+        return _frame(job.pair(tests_path, handed_in, options)[1])
+    return Run(job.judge(tests_path, handed_in, options, Observer()).folder)
 
 
 def _frame(pairs: Iterable[object]) -> Any:

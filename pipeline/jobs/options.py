@@ -25,10 +25,11 @@ class SolverOptions:
     solver: PathLike | None = None
     split: str | None = None
     case_timeout: float = 60.0
+    languages: PathLike | None = None
 
     def __post_init__(self) -> None:
         require_positive("--case-timeout", self.case_timeout)
-        if self.split and not self.solver:
+        if self.split is not None and not self.solver:
             raise CasewiseError("--split says how to divide files for --solver; give that too")
         if self.solver and self.problem:
             raise CasewiseError("--solver and --problem both name the solver; give one of them")
@@ -99,6 +100,17 @@ class GradingOptions:
         ):
             if value not in known:
                 raise CasewiseError(f"{option} must be one of {', '.join(known)}, not '{value}'")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramOptions:
+    time_limit: float = 2.0
+    memory_limit: int = 512
+    no_sandbox: bool = False
+
+    def __post_init__(self) -> None:
+        require_positive("--time-limit", self.time_limit)
+        require_count("--memory-limit", self.memory_limit)
 
 
 class Observer:

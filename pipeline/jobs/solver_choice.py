@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.jobs.options import SolverOptions
@@ -12,6 +14,9 @@ from pipeline.problems.registry import kernels_compiled as kernels_compiled
 from pipeline.problems.stepwise import describe
 from pipeline.solvers import choice
 from pipeline.solvers.descriptions import Solver
+
+if TYPE_CHECKING:
+    from pipeline.sandbox.languages import Languages
 
 UNCOMPILED = (
     "the kernels are not compiled, so the much slower reference solvers run; "
@@ -24,7 +29,20 @@ def given_solver(options: SolverOptions, *, may_be_none: bool = False) -> Iterat
     """None leaves each file's problem to be recognised, or stands for `--problem none`."""
     if options.is_none and not may_be_none:
         raise CasewiseError("--problem none has no solver, and this command needs one")
-    yield choice.named(options.problem) if options.problem and not options.is_none else None
+    if options.solver is None:
+        yield choice.named(options.problem) if options.problem and not options.is_none else None
+        return
+    from pipeline.solvers.program import compiled
+
+    path, languages = Path(options.solver), languages_of(options)
+    with compiled(path, options.split, options.case_timeout, languages) as solver:
+        yield solver
+
+
+def languages_of(options: SolverOptions) -> "Languages":
+    from pipeline.sandbox.languages import Languages
+
+    return Languages(None if options.languages is None else Path(options.languages))
 
 
 @contextmanager

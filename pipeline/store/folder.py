@@ -53,6 +53,9 @@ class RunFolder:
                     "move it, choose another folder with -o, or replace it with --force"
                 )
 
+    def check_room(self, drafts: Iterable[tuple[str, Draft]]) -> None:
+        self.check_free(name for name, draft in drafts if file_hash(self.path / name) != draft.hash)
+
     def begin(
         self, command: str, paths: Sequence[Path], options: Mapping[str, object], *, resume: bool
     ) -> None:

@@ -65,6 +65,8 @@ TABLES: dict[str, dict[str, str]] = {
         "exit_code": INTEGER,
         "digest": TEXT,
         "size": INTEGER,
+        "repeated": FLAG,
+        "reused": FLAG,
     },
     "summary": {
         "group": TEXT,
