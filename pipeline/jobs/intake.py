@@ -69,6 +69,7 @@ def found_inputs(
     """With `or_answers`, answer files stand for the tests where there are no inputs."""
     with Walker(passes_over=run_folder_reason) as walker:
         inputs = Inputs(paths, discover(walker, paths, options.glob), walker.skipped)
+        inputs.skipped[:] = [each for each in inputs.skipped if each.name != manifest.NAME]
         if or_answers and not any(test.certain or test.answers for test in inputs.files):
             inputs.files = lone_answers(walker) or inputs.files
         if not inputs.files:

@@ -55,7 +55,7 @@ class Runs:
         self._bench, self._tasks, self._journal = bench, tasks, journal
         options, self._comparison, self._languages = settings
         self._setting = repr(
-            (__version__, options.time_limit, options.memory_limit, self._comparison)
+            (__version__, float(options.time_limit), options.memory_limit, self._comparison)
         )
         self._earlier = {record["identity"]: record for record in journal.read()}
         self._writing = threading.Lock()

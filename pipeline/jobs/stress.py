@@ -36,7 +36,7 @@ from pipeline.solvers.descriptions import Solver
 from pipeline.store.folder import RunFolder, claim
 
 NAME = "counterexample"
-_ENDINGS = (".in", ".ans", ".out", ".svg")
+_ENDINGS = (".in", ".ans", ".got", ".svg")  # not .out, which would pass for a second answer file
 # Small inputs come first and most often: they run fast, and what they find is nearly shrunk.
 _SMALL_ROUNDS, _SMALL_SIZE = 60, 6
 _LATER_SIZES = (6, 10, None, 8, 20, 6, None, 60, 12, 10**9)  # None: each family's own

@@ -1,0 +1,31 @@
+"""Run folders with chosen times, since no real run's times are known beforehand."""
+
+from pathlib import Path
+
+import pipeline
+from pipeline.store.folder import claim
+from pipeline.store.schemas import TABLES
+from pipeline.store.tables import writing
+
+
+def timed_run(name, solve_ns, jobs=2, **columns):
+    """A finished `solve` run. A time of None is a case that failed."""
+    count = len(solve_ns)
+    given = {
+        "file": ["1.in"] * count,
+        "case": list(range(1, count + 1)),
+        "digest": [str(number) for number in range(count)],
+        "problem": ["march"] * count,
+        "status": ["timeout" if time is None else "ok" for time in solve_ns],
+        "answer": [time and "1" for time in solve_ns],
+        "size": [100] * count,
+        "states": [50] * count,
+        "solve_ns": solve_ns,
+        **columns,
+    }
+    with claim(Path(name), "solve", [Path("tests")], force=False) as folder:
+        folder.begin("solve", [Path("tests")], {"jobs": jobs, "repeat": 1}, resume=False)
+        with writing(folder, "results") as writer:
+            writer.add({column: given.get(column, [None] * count) for column in TABLES["results"]})
+        folder.finish(faults=0)
+    return pipeline.load(name)

@@ -1,0 +1,231 @@
+"""A user's own problem: as a program, as a Python file, and as an installed package."""
+
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+
+import pytest
+
+import pipeline
+from pipeline.problems.framing import Framing
+from tests.support import (
+    PLUGINS,
+    ROOT,
+    casewise,
+    linux_only,
+    program,
+    require_sandbox,
+    shared,
+    solution,
+    tree,
+    write,
+)
+
+EXAMPLE = ROOT / "examples" / "bloxorz2.py"
+SUMS = "3\n1 2\n\n3 4\n5 6\n"
+SUMS_ANSWER = "Case #1: 3\nCase #2: 7\nCase #3: 11\n"
+ADDER = """
+import sys
+count, *numbers = map(int, sys.stdin.read().split())
+total = 0
+for k in range(count):
+    total = numbers[2 * k] + numbers[2 * k + 1]
+    print(f"Case #{k + 1}: {total}")
+"""
+MINIMAL = """
+import pipeline
+
+class Sums(pipeline.Problem):
+    label = "Case #{}: "
+
+    def split(self, text):
+        return [line for line in text.splitlines()[1:] if line]
+
+    def solve(self, case):
+        first, second = map(int, case.split())
+        return first + second
+"""
+
+
+@pytest.fixture
+def sums():
+    write({"tests/1.in": SUMS, "adder.py": ADDER, "sums.py": MINIMAL})
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("split", "answers"), [(None, [SUMS_ANSWER[:-1]]), ("count,lines=1", ["3", "7", "11"])]
+)
+def test_a_program_solves_whole_files_or_cases(sums, split, answers):
+    options = ("--solver", "adder.py", *(("--split", split) if split else ()))
+    assert "start-up" in casewise("solve", "tests", *options, "-o", "run").stdout
+    assert tree("run/answers") == {"1.ans": SUMS_ANSWER}
+    assert pipeline.load("run").results["answer"].to_list() == answers
+    assert casewise("solve", "-", *options, stdin=SUMS).stdout == SUMS_ANSWER
+    write({"class/ann/1.out": "Case #1: 3\nCase #3: 11\n"})
+    graded = pipeline.grade("tests", "class", solver="adder.py", split=split)
+    assert graded.verdicts["verdict"].to_list() == ["AC", "MISSING", "AC"]
+    write({"tests/1.ans": SUMS_ANSWER.replace("7", "8")})
+    assert (
+        "1.ans:2:1: case 2: wrong answer '8'"
+        in casewise("validate", "tests", *options, expect=1).stdout
+    )
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("name", "split"), [("march", "count,header=1+1"), ("bloxorz", "until=0 0,header=1")]
+)
+def test_the_contracts_framings_give_the_outside_answers(name, split):
+    data = shared(f"data/{name}")
+    write({"model.cpp": solution(name)})
+    subprocess.run([program("g++"), "-O2", "-w", "-o", "model", "model.cpp"], check=True)
+    solver = {"march": "model", "bloxorz": "model.cpp"}[name]
+    run = pipeline.solve(data, solver=solver, split=split)
+    assert tree(run.path / "answers") == {
+        k: text for k, text in tree(data).items() if k.endswith(".ans")
+    }
+    columns = ("file", "case", "line", "answer")
+    assert run.results.select(columns).equals(pipeline.solve(data).results.select(columns))
+
+
+@pytest.mark.parametrize(
+    ("framing", "text", "cases"),
+    [
+        ("eof,lines=2", "a\nb\n\nc\nd", ["a\nb", "c\nd"]),
+        ("count,blank", "2\n\na\nb\n\n\nc\n", ["a\nb", "c"]),
+        ("until=END,blank", "a\n\nb\nEND\n", ["a", "b"]),
+        ("until=0, 0,header=2", "x 1\na\ny 0\n0,  0\n", ["x 1\na", "y 0"]),
+        ("count,lines=1", "3\na\n\nb\n", ["a", "", "b"]),
+    ],
+)
+def test_framings(framing, text, cases):
+    parsed = Framing.parse(framing)
+    assert list(parsed.split(text)) == cases == list(parsed.split(parsed.join(cases)))
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("source", "split", "statuses", "cause"),
+    [
+        (
+            ADDER.replace("total = n", "total += n"),
+            "count,lines=1",
+            "ok ok ok error",
+            "case 2 gives '7' alone",
+        ),
+        (ADDER + "    assert total != 7", "count,lines=1", "ok error ok", "AssertionError"),
+        (ADDER + "    assert total != 7", None, "error", "exit code 1"),
+        (ADDER + "    while total == 7: pass", "count,lines=1", "ok timeout ok", "--case-timeout"),
+        (ADDER, "count,lines=2", "ok invalid", "line 5: expected a case of 2 lines"),
+        ("", None, "error", "printed nothing"),
+    ],
+    ids=["state", "crash", "whole crash", "hang", "misframed", "silent"],
+)
+def test_a_failing_solver_or_split_never_writes_an_answer(sums, source, split, statuses, cause):
+    write({"adder.py": source})
+    options = ("--solver", "adder.py", "--case-timeout", 1, *(("--split", split) if split else ()))
+    assert cause in casewise("solve", "tests", *options, "-o", "run", expect=1).stderr
+    assert pipeline.load("run").results["status"].to_list() == statuses.split()
+    assert tree("run/answers") == {}
+
+
+@linux_only
+def test_resume_heeds_the_program_and_its_framing(sums):
+    def reused(split):
+        run = pipeline.solve("tests", out="run", solver="adder.py", split=split, resume=True)
+        assert tree("run/answers") == {"1.ans": SUMS_ANSWER}
+        return run.results["reused"].all()
+
+    assert [reused(split) for split in (None, None, "count,lines=1", "count,lines=1")] == [
+        False,
+        True,
+    ] * 2
+    write({"adder.py": ADDER + "\n"})
+    assert not reused("count,lines=1")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("solve tests --solver adder.py --cluster 127.0.0.1:1", "can't go with --cluster"),
+        ("solve tests --solver adder.py --split count", "is not FILE,CASE"),
+        ("solve tests --split count,lines=1", "--solver"),
+        ("solve tests --solver tests/1.in", "neither executable nor source"),
+        ("solve tests -p none", "needs one"),
+        ("solve tests -p bad.py", "NameError: name 'oops' is not defined (bad.py, line 2"),
+        ("solve tests -p half.py", "needs `solve(self, case)`"),
+        ("solve tests -p empty.py", "one subclass of pipeline.Problem"),
+        ("generate -p sums.py", "add `generate(self, family, rng, size)` and `join(self, cases)`"),
+        ("show tests/1.in -p sums.py", "add `draw(self, case)`"),
+    ],
+)
+def test_mistakes_and_missing_parts_are_named(sums, arguments, cause):
+    write({"bad.py": "\noops", "half.py": MINIMAL.partition("    def solve")[0], "empty.py": ""})
+    assert cause in casewise(*arguments.split(), expect=2).stderr
+
+
+def test_a_few_lines_of_python_are_a_problem(sums):
+    write({"tests/2.in": "2\n1 1\n1 x\n"})
+    run = pipeline.solve("tests", problem="sums.py")
+    assert tree(run.path / "answers") == {"1.ans": SUMS_ANSWER}
+    assert run.results.select("line", "value").rows() == [
+        (2, 3),
+        (4, 7),
+        (5, 11),
+        (2, 2),
+        (3, None),
+    ]
+    assert run.results["message"][4].endswith("(sums.py, line 11, in solve)")
+    assert "add `check(self, case)`" in casewise("validate", "tests/1.in", "-p", "sums.py").stderr
+    assert casewise("solve", "-", "-p", PLUGINS / "moody.py", stdin="print\n").stdout == "print\n"
+
+
+def test_programs_are_judged_case_by_case_on_a_users_problem(sums):
+    require_sandbox()
+    write({"class/stale.py": ADDER.replace("total = n", "total += n")})
+    run = pipeline.judge("tests", "class", solver="adder.py", split="count,lines=1", per_case=True)
+    assert run.executions["verdict"].to_list() == ["WA", "AC", "AC", "AC"]
+    printed = casewise("judge", "tests", "class", "-p", "sums.py", "--per-case", expect=2).stderr
+    assert "add `join(self, cases)`" in printed
+
+
+def test_an_installed_package_is_found_by_name_and_by_content(sums, tmp_path):
+    project = '[project]\nname = "sums"\nversion = "1"\n[project.entry-points."casewise.problems"]\nadd = "sums:Sums"\n'
+    recogniser = "\n    def recognises(self, head):\n        return head.startswith('3')\n"
+    write({"pyproject.toml": project, "sums.py": MINIMAL + recogniser}, "package")
+    install = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--target", "site"]
+    subprocess.run([*install, "./package"], check=True, capture_output=True)
+    for naming in (("-p", "add"), ()):
+        printed = casewise(
+            "solve", "tests", *naming, "-o", "run", env={"PYTHONPATH": str(tmp_path / "site")}
+        )
+        assert "(1 add)" in printed.stdout and tree("run/answers") == {"1.ans": SUMS_ANSWER}
+    casewise("solve", "tests", expect=1)
+
+
+def test_the_worked_example_gives_every_outside_answer():
+    data = shared("data/bloxorz2")
+    answers = tree(pipeline.solve(data, problem=EXAMPLE).path / "answers")
+    assert answers == {name: text for name, text in tree(data).items() if name.endswith(".ans")}
+
+
+def test_the_worked_example_equals_a_plain_search_near_the_origin():
+    moves, queue = {frozenset({(0, 0)}): 0}, deque([frozenset({(0, 0)})])
+    while queue:
+        box = queue.popleft()
+        for dx, dy in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+            ahead = {(x + dx, y + dy) for x, y in box} - box
+            rolled = frozenset(
+                ahead | {(x + dx, y + dy) for x, y in ahead} if len(box) == 1 else ahead
+            )
+            if rolled not in moves and all(-15 <= each <= 60 for cell in rolled for each in cell):
+                moves[rolled] = moves[box] + 1
+                queue.append(rolled)
+    poses = {"U": (0, 0), "H": (0, 1), "V": (1, 0)}
+    cases = [(pose, x, y) for pose in poses for x in range(45) for y in range(45)]
+    write({"1.in": "".join(f"{pose} {x} {y}\n" for pose, x, y in cases)})
+    expected = [moves[frozenset({(x, y), (x + poses[p][0], y + poses[p][1])})] for p, x, y in cases]
+    assert pipeline.solve("1.in", problem=EXAMPLE).results["value"].to_list() == expected
+    assert "from pipeline" not in Path(EXAMPLE).read_text()
