@@ -20,7 +20,7 @@ lint: $(VENV)/.built $(VENV)/.tools
 # Measures an installed copy, as users run it.
 bench:
 	$(PYTHON) -m venv build/bench
-	build/bench/bin/python -m pip install --quiet . typer
+	build/bench/bin/python -m pip install --quiet '.[cluster]' typer
 	build/bench/bin/python -m pip install --quiet --force-reinstall --no-deps .
 	build/bench/bin/python -m benchmarks $(ARGS)
 

@@ -6,17 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import grading, mazes, scaling, solving
+from benchmarks import cluster, grading, mazes, scaling, solving
 from benchmarks.timing import run
 from pipeline.common.system import machine, usable_cores
 
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
-USUAL = (*WORKLOADS, "start-up", "grade")
+USUAL = (*WORKLOADS, "start-up", "grade", "report")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(USUAL)} (the default), and scale")
+    parser.add_argument(
+        "names", nargs="*", help=f"of {', '.join(USUAL)} (the default), scale and cluster"
+    )
     parser.add_argument("--inputs", type=Path, help="your own folder of *.in files")
     parser.add_argument("--baseline", help="a command that solves standard input")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
@@ -24,7 +26,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=usable_cores())
     options = parser.parse_args()
-    if unknown := set(options.names) - {*USUAL, "scale"}:
+    if unknown := set(options.names) - {*USUAL, "scale", "cluster"}:
         parser.error(f"unknown benchmark: {', '.join(unknown)}")
     if bool(options.inputs) != bool(options.baseline):
         parser.error("--inputs and --baseline go together")
@@ -56,6 +58,10 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
         for each in WORKLOADS[:-1]:
             scaling.tenfold(workload(each, options), *setting)
         scaling.extremes(*setting)
+    elif name == "cluster":
+        cluster.against_pool([workload(each, options) for each in WORKLOADS[:3]], *setting)
+    elif name == "report":
+        scaling.million_row_report(workload("march-small", options), scratch)
     elif name == "bloxorz-one-file":
         solving.against_own_time(workload(name, options), workload(WORKLOADS[0], options), *setting)
     else:

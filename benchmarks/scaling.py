@@ -57,6 +57,14 @@ def tenfold(inputs: Path, scratch: Path, jobs: int, rounds: int) -> None:
     )
 
 
+def million_row_report(half_a_million: Path, scratch: Path) -> None:
+    grown(half_a_million, scratch / "million", 2)
+    watched(["solve", scratch / "million", "-o", scratch / "reported"])
+    seconds, peak = watched(["report", scratch / "reported"])
+    size = (scratch / "reported" / "report.html").stat().st_size / 1e6
+    print(f"{'report':18} a million rows: {seconds:.2f} s, {peak:.0f} MiB, a page of {size:.1f} MB")
+
+
 def extremes(scratch: Path, jobs: int, rounds: int) -> None:
     side = 5000
     wall, inside = "#" * side + "\n", "#" + "." * (side - 2) + "#\n"

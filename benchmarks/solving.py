@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.timing import CASEWISE, medians, report, run
 
 
-def _solving(inputs: Path, jobs: int) -> Callable[[Path], None]:
-    return lambda out: run([CASEWISE, "solve", inputs, "-o", out, "-j", str(jobs), "-q"])
+def solving(inputs: Path, jobs: int, *flags: str) -> Callable[[Path], None]:
+    return lambda out: run([CASEWISE, "solve", inputs, "-o", out, "-j", str(jobs), "-q", *flags])
 
 
 def against_program(
@@ -28,7 +28,7 @@ def against_program(
         with ThreadPoolExecutor(jobs) as threads:
             list(threads.map(solve_one, range(len(files)), [out] * len(files)))
 
-    ours, theirs = medians([_solving(inputs, jobs), loop], scratch, rounds)
+    ours, theirs = medians([solving(inputs, jobs), loop], scratch, rounds)
     for number, file in enumerate(files):
         answer = scratch / "0" / "answers" / file.relative_to(inputs).with_suffix(".ans")
         if answer.read_bytes() != (scratch / "1" / str(number)).read_bytes():
@@ -37,7 +37,7 @@ def against_program(
 
 
 def against_own_time(inputs: Path, other: Path, scratch: Path, jobs: int, rounds: int) -> None:
-    ours, theirs = medians([_solving(inputs, jobs), _solving(other, jobs)], scratch, rounds)
+    ours, theirs = medians([solving(inputs, jobs), solving(other, jobs)], scratch, rounds)
     report(inputs.name, ours, theirs, other.name)
 
 

@@ -20,6 +20,7 @@ from tests.support import (
     casewise,
     children,
     is_running,
+    program,
     start,
     tree,
     wait_for,
@@ -30,10 +31,17 @@ distributed = pytest.importorskip("distributed", reason="needs the extra `cluste
 
 
 class Dask:
-    def __init__(self):
+    def __init__(self, *flags):
         self.processes = []
         Path("elsewhere").mkdir()  # no relative path of the test means anything there
-        local = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
+        local = (
+            "--host",
+            "127.0.0.1",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--no-dashboard",
+            *flags,
+        )
         self.local = local
         self.run("scheduler", *local, "--port", "0", "--scheduler-file", "scheduler.json")
         announced = Path("elsewhere/scheduler.json")
@@ -47,6 +55,11 @@ class Dask:
         self.processes.append(subprocess.Popen(command, cwd="elsewhere", env=environment, **quiet))
         return self.processes[-1]
 
+    def stop(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
     def workers(self, count, env=None):
         options = (self.address, *self.local, "--nthreads", "1", "--no-nanny")
         started = [self.run("worker", *options, env=env) for _ in range(count)]
@@ -59,9 +72,7 @@ class Dask:
 def dask():
     cluster = Dask()
     yield cluster
-    for process in cluster.processes:
-        process.kill()
-        process.wait()
+    cluster.stop()
 
 
 def test_a_cluster_gives_the_same_answers_also_when_a_worker_dies(dask, tmp_path):
@@ -112,6 +123,30 @@ def test_no_workers_and_another_version_are_clear_errors(dask, tmp_path):
     dask.workers(1, env={"PYTHONPATH": str(tmp_path / "older")})
     printed = casewise(*solve, expect=2).stderr
     assert "has casewise 0.0.1" in printed and printed.count("\n") == 1
+
+
+def test_tls_as_the_manual_sets_it_up(tmp_path, monkeypatch):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=casewise"
+    subprocess.run([program("openssl"), *request.split()], check=True, capture_output=True)
+    manual = (ROOT / "docs" / "cluster.md").read_text()
+    write(
+        {
+            "dask/tls.yaml": manual.partition("```yaml")[2]
+            .partition("```")[0]
+            .replace("/etc/dask", str(tmp_path)),
+            "1.in": MARCH,
+        }
+    )
+    monkeypatch.setenv("DASK_CONFIG", str(tmp_path / "dask"))
+    cluster = Dask("--protocol", "tls")
+    try:
+        cluster.run("worker", cluster.address, *cluster.local, "--no-nanny")
+        assert cluster.address.startswith("tls://")
+        arguments = ("solve", "1.in", "--cluster", cluster.address)
+        wait_for(lambda: start(*arguments).wait() == 0)
+        casewise(*arguments, env={"DASK_CONFIG": str(tmp_path / "none")}, expect=2)
+    finally:
+        cluster.stop()
 
 
 def test_an_unreachable_scheduler_is_a_clear_error():

@@ -48,5 +48,11 @@ def analyse(run: Run, by: str, against: Run | None) -> Analysis:
     by = "submission" if (command, by) == ("judge", "problem") else by
     summary = statistics.summarise(times.rows, by)
     return Analysis(
-        run, by, times, summary, statistics.fits(times.timed), grades.of_run(run), comparison
+        run,
+        by,
+        times,
+        summary,
+        statistics.fits(times.timed, has_start_up=times.has_start_up),
+        grades.of_run(run),
+        comparison,
     )

@@ -26,8 +26,16 @@ def findings(analysis: Analysis) -> list[str]:
         sentences += _graded(analysis.grades)
     if analysis.timings:
         sentences += _timed(analysis, analysis.timings)
-        sentences += map(_fitted, analysis.fits[:_FITS_TOLD])
+        sentences += map(_fitted, _telling_fits(analysis))
     return sentences
+
+
+def _telling_fits(analysis: Analysis) -> list[Fit]:
+    """Of a class's programs, only the best one's."""
+    if analysis.grades is None:
+        return analysis.fits[:_FITS_TOLD]
+    scores = dict(analysis.grades.scores.select("submission", "score").rows())
+    return sorted(analysis.fits, key=lambda fit: -(scores[fit.series] or 0))[:1]
 
 
 def _compared(comparison: Comparison) -> Iterator[str]:
@@ -101,7 +109,7 @@ def _timed(analysis: Analysis, times: Timings) -> Iterator[str]:
             f"most {duration(p99)}. The slowest, {place(slowest)}, took {longest}."
         )
         yield _outliers(times)
-    if analysis.run.info["command"] == "judge" or analysis.run.info["options"].get("solver"):
+    if times.has_start_up:
         yield "The times include each program's start-up."
 
 

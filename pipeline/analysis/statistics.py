@@ -15,6 +15,7 @@ _LEAST_PEERS = 5
 # Where nearly all peers take the same time, a hair more must not count.
 _LEAST_MAD_SHARE, _LEAST_MAD_NS = 0.05, 20
 _FIT_SIZE_RATIO, _FIT_ERROR = 3, 0.5
+_CLEAR_OF_START_UP = 2
 
 TIME, SIZE = pl.col("time"), pl.col("size")
 # Each band starts at a power of two. The small addend keeps 8 from rounding down to 2.999.
@@ -97,8 +98,14 @@ class Fit:
     intercept: float = 0
 
 
-def fits(timed: pl.DataFrame) -> list[Fit]:
-    """Least squares on the logarithms, for each series that has sizes."""
+def fits(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
+    """Least squares on the logarithms, for each series that has sizes.
+
+    A program's start-up would flatten the line. Its fastest run stands for that, and is taken off.
+    """
+    if has_start_up:
+        own = TIME - TIME.min().over("series")
+        timed = timed.with_columns(own, is_clear=_CLEAR_OF_START_UP * own > TIME).filter("is_clear")
     x, y = SIZE.log(), TIME.clip(1).log()
     moments = (
         timed.filter(SIZE > 0)

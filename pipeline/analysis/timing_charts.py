@@ -33,7 +33,14 @@ def timing_charts(analysis: Analysis) -> Iterator[Chart]:
     yield _histogram(timed, colours, unit)
     yield _cumulative(timed, colours, unit)
     yield from _scatter(
-        timed, "size", colours, [fit for fit in analysis.fits if fit.series in colours]
+        timed,
+        "size",
+        colours,
+        [
+            fit
+            for fit in analysis.fits
+            if fit.series in colours and not analysis.timings.has_start_up
+        ],
     )
     yield from _scatter(timed, "states", colours, [])
 
@@ -181,4 +188,5 @@ def _scatter(
     caption = "Hover over a point for its file and case."
     if shown.height < rows.height:
         caption += " Each point is the slowest of its neighbours."
-    yield Chart(f"Time against {column}", caption, {"data": traces, "layout": layout})
+    is_alone = timed["states"].is_null().all()
+    yield Chart(f"Time against {column}", caption, {"data": traces, "layout": layout}, is_alone)

@@ -20,6 +20,7 @@ class Timings:
     rows: pl.DataFrame  # a null `time` is a failed case
     file_faults: pl.DataFrame
     unit: str  # what a row stands for
+    has_start_up: bool  # the times are those of whole programs
 
     @property
     def timed(self) -> pl.DataFrame:
@@ -37,7 +38,12 @@ def of_run(run: Run) -> Timings | None:
             time=pl.when(pl.col("status") == "ok").then("solve_ns"), series="problem"
         )
         is_case = pl.col("case").is_not_null()
-        return Timings(rows.filter(is_case), rows.filter(~is_case), "case")
+        return Timings(
+            rows.filter(is_case),
+            rows.filter(~is_case),
+            "case",
+            bool(run.info["options"].get("solver")),
+        )
     if run.info["command"] != "judge":
         return None
     alone = run.executions.drop_nulls("case")
@@ -50,7 +56,7 @@ def of_run(run: Run) -> Timings | None:
         spread_ns=pl.lit(None, pl.Int64),
         message=pl.lit(None, pl.String),
     )
-    return Timings(rows, rows.clear(), "run" if alone.is_empty() else "case")
+    return Timings(rows, rows.clear(), "run" if alone.is_empty() else "case", True)
 
 
 def place(row: dict[str, object]) -> str:
