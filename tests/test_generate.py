@@ -24,7 +24,7 @@ from tests.support import (
 def test_the_default_set_is_valid_and_catches_every_wrong_solution(name):
     require_sandbox()
     casewise("generate", "-p", name, "-o", "tests")
-    assert "bounds" not in casewise("validate", "tests").stdout.replace("bounds T = 30", "")
+    assert "bounds" not in casewise("validate", "tests").stdout
     assert len(mistakes(name)) >= 6
     write(
         {f"{each or 'right'}.cpp": solution(name, each) for each in [None, *mistakes(name)]},

@@ -164,6 +164,7 @@ LAYOUTS = {
             "leeann_3143_207798_2-1.out": BLOXORZ_ANSWER,
             "roybob_LATE_77_5_1.out": HALF["1.out"],
             "roybob_LATE_77_9_1-1.out": MARCH_ANSWER,
+            "o_neil_78_4_work.zip": zipped(RIGHT),
             "o_neil_78_6_work-2.zip": zipped(HALF),
         },
         {"leeann": 100, "o_neil": 50, "roybob": 50},
@@ -275,3 +276,49 @@ def test_submitted_names_and_text_stay_text():
     assert "\x1b" not in printed + "".join([*feedback, *feedback.values()])
     assert '"\'=SUM(A1)"' in tree("run")["scores.csv"] and '"\'=1+1"' in tree("run")["verdicts.csv"]
     assert set(pipeline.load("run").scores["submission"]) == set(names)
+
+
+@pytest.mark.parametrize(
+    ("files", "roster", "expected"),
+    [
+        (["leeann_2_55_1.out"], "id,name\n1,Ann Lee\n2,Cy Dee", {"leeann": 100, "Cy Dee": 0}),
+        (["leeann_2_55_1.out"], "Name,Surname\nAnn,Lee\nAnn,Kim", {"leeann": 100, "Ann Kim": 0}),
+        (["wang_20260001_5_1.out"], "学号,姓名\n20260001,王小明", {"王小明": 100}),
+        (["007/1.out"], "id,name\n7,Ann Lee", {"Ann Lee": 100}),
+        (
+            ["j@a.example/1.out"],
+            "name,email\nJo,j@a.example\nJan,j@b.example",
+            {"Jo": 100, "Jan": 0},
+        ),
+        (["Ann Lee/1.out"], "name\nBob\nBob\nAnn Lee", {"Ann Lee": 100, "Bob #1": 0, "Bob #2": 0}),
+    ],
+)
+def test_the_roster_gives_nobody_anothers_mark(files, roster, expected):
+    write({"roster.csv": roster})
+    assert scores(dict.fromkeys(files, MARCH_ANSWER), "tests/1.in", roster="roster.csv") == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "people"),
+    [
+        ("ann_2024_11_15.out bob_2024_11_16.out", "ann_2024_11_15 bob_2024_11_16"),
+        ("hw_3_2024_ann.out hw_3_2024_bob.out", "hw_3_2024_ann hw_3_2024_bob"),
+        ("1.txt 2.txt 3.txt", "1 2 3"),
+        ("ann/1.out rejected/1.out", "ann rejected"),
+        ("ann.out bob/1.out cy.pdf", "ann bob cy"),
+        ("ann/out.txt ann/README.txt ann/Makefile ann/a.out bob/1.out", "ann bob"),
+    ],
+)
+def test_nobody_is_merged_lost_or_invented(files, people):
+    write(dict.fromkeys(files.split(), MARCH_ANSWER), "class")
+    casewise("grade", "../tests/1.in", ".", cwd="class")
+    [folder] = Path("class/outputs").iterdir()
+    graded = dict(pipeline.load(folder).scores.select("submission", "score").rows())
+    assert graded == {name: 0 if name == "cy" else 100 for name in people.split()}
+
+
+def test_a_name_that_the_locale_cannot_spell():
+    write({"class.zip": zipped(under("Müller/", RIGHT))})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    casewise("grade", "tests", "class.zip", "-o", "run", env=ascii_only)
+    assert pipeline.load("run").scores["name"].to_list() == ["Müller"]

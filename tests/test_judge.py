@@ -68,9 +68,16 @@ def test_each_language_and_layout():
         "eve/a.py": PYTHON,
         "eve/b.py": PYTHON,
         "fay/notes.pdf": "",
+        "gus/main.c": '#include "more.c"\n' + c("both();"),
+        "gus/more.c": f"{INCLUDES}// called from main()\nvoid both(void) {{ {FIRST} {SECOND} }}",
+        "gus/build/CMakeFiles/id.c": c(""),
+        "gus/gen.py": "print(1)",
+        "hal.java": f"/*\npublic class Old {{}}\n*/ import java.util.*; {JAVA.format(answer)}",
+        "ida.c": '#include "common.h"\n' + c(FIRST + SECOND),
+        **dict.fromkeys(["common.h", "a.out", "1.in", "__pycache__/x.pyc"], ""),
     }
     assert verdicts(programs) == {
-        **dict.fromkeys(["ann", "bob", "cy", "dee"], "AC AC"),
+        **dict.fromkeys(["ann", "bob", "cy", "dee", "gus", "hal", "ida"], "AC AC"),
         "eve": "AMBIGUOUS AMBIGUOUS AMBIGUOUS",
         "fay": "MISSING MISSING MISSING",
     }
@@ -95,6 +102,8 @@ def test_each_limit_has_its_verdict_and_flushed_cases_keep_theirs(sandboxed):
             + 'for (int i = 0; i < 1e8; i++) puts("Case 2: 2222222222222222222222222222222222222222");'
         ),
         "chatty.py": "import sys\nsys.stderr.write('x' * 50_000_000)\n" + PYTHON,
+        "caught.py": "print('Error: oops')\nraise SystemExit(1)",
+        "forks.py": f"import os, time\nkept = b'x' * (100 << 20)\nif os.fork(): {PYTHON}time.sleep(0.1)",
         "huge.py": "bytearray(1 << 40)",
         "typo.c": c("oops"),
         "typo_py.py": "def (",
@@ -108,6 +117,8 @@ def test_each_limit_has_its_verdict_and_flushed_cases_keep_theirs(sandboxed):
         "grab": "AC MLE MLE",
         "flood": "AC OLE OLE",
         "chatty": "AC AC",
+        "caught": "RTE RTE RTE",
+        "forks": "AC AC",
         "huge": "MLE MLE MLE",
         "typo": "CE CE CE",
         "typo_py": "CE CE CE",
@@ -117,6 +128,13 @@ def test_each_limit_has_its_verdict_and_flushed_cases_keep_theirs(sandboxed):
     assert runs["spin"]["cpu_ns"] > 1e9 > runs["sleep"]["cpu_ns"] and runs["sleep"]["wall_ns"] > 4e9
     assert runs["grab"]["peak_bytes"] > 160 << 20
     assert "oops" in tree("run/feedback")["typo.txt"]
+
+
+def test_a_strict_umask_costs_nothing_and_the_clock_covers_the_run():
+    write({"a.c": c(FIRST + SECOND)})
+    casewise("judge", "tests", "a.c", "--fail-on-wrong", "-o", "run", umask=0o077)
+    run = pipeline.load("run").executions.row(0, named=True)
+    assert run["wall_ns"] >= run["cpu_ns"]
 
 
 def test_java_out_of_memory_is_mle():
@@ -206,6 +224,7 @@ def test_the_scratch_folder_is_private_and_bounded_and_the_rest_read_only():
     write({"2.in": MARCH}, "tests")
     programs = {
         "fresh.py": f"open('mark', 'x').write('x')\nopen('/dev/stdin').read()\n{PYTHON}",
+        "lock.py": f"import multiprocessing\nmultiprocessing.Lock()\n{PYTHON}",
         "fill.py": f"for k in range(30): open(str(k), 'w').write('x' * (10 << 20))\n{PYTHON}",
         "powers.py": f"assert 'CapEff:\\t0000000000000000' in open('/proc/self/status').read()\n{PYTHON}",
         "processes.c": c(
@@ -217,7 +236,7 @@ def test_the_scratch_folder_is_private_and_bounded_and_the_rest_read_only():
         },
     }
     run = pipeline.judge("tests", write(programs, "class"))
-    assert run.scores.filter(files_passed=2)["submission"].to_list() == ["fresh", "powers"]
+    assert run.scores.filter(files_passed=2)["submission"].to_list() == ["fresh", "lock", "powers"]
     assert set(run.executions["verdict"]) == {"AC", "RTE"}
 
 
@@ -286,12 +305,12 @@ def test_an_icpc_package_and_its_time_limit():
     files = {
         "accepted/a.py": burning(0.3),
         "time_limit_exceeded/b.py": burning(1.2),
-        "wrong_answer/c.py": "",
+        "wrong_answer/c/main.py": "",
     }
     write(files, "package/submissions")
     write({"problem.yaml": "name: March", "data/secret/1.in": MARCH}, "package")
     run = pipeline.judge("package", "package/submissions", out="run")
-    assert run.scores["submission"].to_list() == list(files)
+    assert run.scores["submission"].to_list() == [name.removesuffix("/main.py") for name in files]
     assert ["doesn't belong" in (note or "") for note in run.scores["note"]] == [False, True, False]
     printed = casewise("report", "run").stdout
     assert "time limit: 1 s" in printed and "cut off time_limit_exceeded/b.py." in printed

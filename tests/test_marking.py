@@ -44,6 +44,7 @@ def verdicts(key, output, **rules):
         (LABELLED, "Case 1: 3/Case 2: -1/Case 3: 7/Case 4: 1/", "AC AC AC +EXTRA"),
         (LABELLED, "Case 1: 3/Case 1: 4/Case 2: -1/Case 3: 7/", "WA AC AC"),
         (LABELLED, "Case 1: 4/Case 2: -1/Case 3: 7/Case 1: 3/", "WA AC AC"),
+        (LABELLED, "Case 1: 3/or Case 1: 4/Case 2: -1/Case 2 5/Case 3: 7/", "WA WA AC +EXTRA"),
         (LABELLED, "Case 1: 3/Case 1: 3/Case 2: -1/Case 3: 7/", "WA AC AC"),
         (LABELLED, "Case 1: 3 4/Case 2: -1/5/Case 3: 7/", "WA WA AC"),
         (LABELLED, "Case #1: 3/Case 2:-1/Case 3 : 8/", "PE PE WA"),

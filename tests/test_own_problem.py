@@ -62,7 +62,7 @@ def test_a_program_solves_whole_files_or_cases(sums, split, answers):
     assert "start-up" in casewise("solve", "tests", *options, "-o", "run").stdout
     assert tree("run/answers") == {"1.ans": SUMS_ANSWER}
     assert pipeline.load("run").results["answer"].to_list() == answers
-    assert casewise("solve", "-", *options, stdin=SUMS).stdout == SUMS_ANSWER
+    assert casewise("solve", "-", *options[:2], stdin=SUMS).stdout == SUMS_ANSWER
     write({"class/ann/1.out": "Case #1: 3\nCase #3: 11\n"})
     graded = pipeline.grade("tests", "class", solver="adder.py", split=split)
     assert graded.verdicts["verdict"].to_list() == ["AC", "MISSING", "AC"]
@@ -153,6 +153,7 @@ def test_resume_heeds_the_program_and_its_framing(sums):
         ("solve tests --solver adder.py --split count", "is not FILE,CASE"),
         ("solve tests --split count,lines=1", "--solver"),
         ("solve tests --solver tests/1.in", "neither executable nor source"),
+        ("solve - --solver adder.py --split count,lines=1", "--split"),
         ("solve tests -p none", "needs one"),
         ("solve tests -p bad.py", "NameError: name 'oops' is not defined (bad.py, line 2"),
         ("solve tests -p half.py", "needs `solve(self, case)`"),
@@ -180,6 +181,40 @@ def test_a_few_lines_of_python_are_a_problem(sums):
     assert run.results["message"][4].endswith("(sums.py, line 11, in solve)")
     assert "add `check(self, case)`" in casewise("validate", "tests/1.in", "-p", "sums.py").stderr
     assert casewise("solve", "-", "-p", PLUGINS / "moody.py", stdin="print\n").stdout == "print\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "code"),
+    [
+        ("return first", "yield first", "not generator", 1),
+        ("return first + second", "return [first, second]", "not list", 1),
+        ("return [line", "return text or [line", "a list of cases", 1),
+        ("return first", "while True: first", "--case-timeout", 1),
+        ("#{}", "#{k}", "`label` must be", 2),
+        ("    label", "    families = 'tree'\n    label", "`families` must", 2),
+    ],
+)
+def test_a_slip_in_a_problem_gives_a_message_not_an_answer(sums, old, new, cause, code):
+    write({"sums.py": MINIMAL.replace(old, new)})
+    printed = casewise(
+        "solve", "-", "-p", "sums.py", "--case-timeout", 0.2, stdin=SUMS, expect=code
+    )
+    assert cause in printed.stderr and printed.stdout == ""
+
+
+@linux_only
+@pytest.mark.parametrize("option", ["--solver", "--problem"])
+def test_users_code_reaches_its_helpers_and_packages_and_resume_notices_a_change(sums, option):
+    source = (
+        ADDER.replace("{total}", "{total + more}")
+        if option == "--solver"
+        else MINIMAL.replace("+ second", "+ second + more")
+    )
+    write({"own/main.py": f"import xxhash\nfrom helper import more\nopen('tests/1.in')\n{source}"})
+    for more in (0, 100):
+        write({"own/helper.py": f"more = {more}"})
+        casewise("solve", "tests", option, "own/main.py", "-o", "run", "--resume")
+        assert tree("run/answers")["1.ans"].endswith(f" {11 + more}\n")
 
 
 def test_programs_are_judged_case_by_case_on_a_users_problem(sums):

@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -273,7 +274,11 @@ def test_a_terminal_gets_a_progress_bar(no_colour):
     assert (b"\x1b[35m" in shown) != bool(no_colour)
 
 
-@pytest.mark.parametrize("folder", sorted((ROOT / "tests/fixtures/runs").glob("*/*")), ids=str)
+@pytest.mark.parametrize(
+    "folder",
+    sorted((ROOT / "tests/fixtures/runs").glob("*/*")),
+    ids=lambda path: f"{path.parent.name}-{path.name}",
+)
 def test_a_run_folder_of_every_format_version_opens_whole(folder):
     run = pipeline.load(folder)
     tables = sorted(folder.glob("*.csv"))
@@ -283,6 +288,8 @@ def test_a_run_folder_of_every_format_version_opens_whole(folder):
             header, *rows = csv.reader(file)
         frame = getattr(run, path.stem)
         assert set(header) <= set(frame.columns) and frame.height == len(rows)
+    if run.info["command"] != "validate":
+        casewise("report", shutil.copytree(folder, "copy"))
 
 
 def test_a_run_folder_from_a_later_release_is_refused():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.comparison import Comparison
 from pipeline.analysis.grades import Grades, TimeLimit
-from pipeline.analysis.statistics import TIME, Cause, Fit
+from pipeline.analysis.statistics import LEAST_PEERS, TIME, Cause, Fit
 from pipeline.analysis.timings import Timings, place
 from pipeline.common.words import counted, duration, listed
 
@@ -115,6 +115,8 @@ def _timed(analysis: Analysis, times: Timings) -> Iterator[str]:
 
 def _outliers(times: Timings) -> str:
     counts = dict(times.rows["cause"].drop_nulls().value_counts().rows())
+    if not counts and times.timed["peers"].max() < LEAST_PEERS:  # type: ignore[operator]
+        return f"There are too few {times.unit}s of any one size to tell outliers."
     if not counts:
         return f"No {times.unit} stands out from those of like size."
     causes = "; ".join(

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.store.run import Run
+from pipeline.store.schemas import UNATTEMPTED
 
 _SAFETY_FACTOR = 2
 _LIMIT_STEP_SECONDS = 0.5
@@ -34,8 +35,7 @@ def of_run(run: Run) -> Grades | None:
         return None
     cases = run._read("verdicts", ["submission", "file", "case", "verdict"]).drop_nulls("case")
     verdict = pl.col("verdict")
-    # Someone who handed in nothing that runs says nothing about which case is hard.
-    tried = ~verdict.is_in(["MISSING", "CE", "JE", "UNREADABLE", "AMBIGUOUS"])
+    tried = ~verdict.is_in(UNATTEMPTED)
     hardest = (
         cases.filter(tried.any().over("submission"))
         .group_by("file", "case", maintain_order=True)

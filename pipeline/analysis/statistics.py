@@ -11,7 +11,7 @@ from pipeline.common.ordering import natural
 
 # Iglewicz and Hoaglin's modified z-score: 0.6745 × deviation / MAD, an outlier above 3.5.
 _OUTLIER_MADS = 3.5 / 0.6745
-_LEAST_PEERS = 5
+LEAST_PEERS = 5
 # Where nearly all peers take the same time, a hair more must not count.
 _LEAST_MAD_SHARE, _LEAST_MAD_NS = 0.05, 20
 _FIT_SIZE_RATIO, _FIT_ERROR = 3, 0.5
@@ -40,7 +40,7 @@ def with_outliers(rows: pl.DataFrame) -> pl.DataFrame:
     typical = pl.col("typical")
     deviation = (TIME - typical).abs().median().over(peers)
     scale = pl.max_horizontal(deviation, typical * _LEAST_MAD_SHARE, _LEAST_MAD_NS)
-    is_outlier = (pl.col("peers") >= _LEAST_PEERS) & (TIME - typical > _OUTLIER_MADS * scale)
+    is_outlier = (pl.col("peers") >= LEAST_PEERS) & (TIME - typical > _OUTLIER_MADS * scale)
     slowdown = TIME / typical.clip(1)
     more_work = pl.col("states").clip(1) / pl.col("usual_states").clip(1)
     cause = (
@@ -52,7 +52,7 @@ def with_outliers(rows: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit(Cause.UNKNOWN.value))
         .otherwise(pl.lit(Cause.DISTURBED.value))
     )
-    return rows.with_columns(cause=pl.when(is_outlier).then(cause)).drop("peers", "usual_states")
+    return rows.with_columns(cause=pl.when(is_outlier).then(cause)).drop("usual_states")
 
 
 def _grouping(by: str, rows: pl.DataFrame) -> pl.Expr:
@@ -124,7 +124,7 @@ def fits(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
     found = []
     for series, count, low, high, mean_x, mean_y, xx, yy, xy in moments.iter_rows():
         fit = Fit(series, (low, high))
-        if count >= _LEAST_PEERS and high >= _FIT_SIZE_RATIO * low:
+        if count >= LEAST_PEERS and high >= _FIT_SIZE_RATIO * low:
             slope = xy / xx
             error = 2 * math.sqrt(max(0, yy / xx - slope**2) / (count - 2))
             if error <= _FIT_ERROR:

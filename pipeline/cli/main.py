@@ -96,6 +96,7 @@ def main() -> None:
     try:
         for number in _STOP_SIGNALS:
             signal.signal(number, _interrupt)
+        system.on_hang_up(_interrupt)
         _tune_process()
         terminal.prepare()
         code = _run()

@@ -34,10 +34,12 @@ def solve(paths: tuple[str, ...], quiet: bool, verbose: bool, **given: Any) -> i
     A PATH is a file, a folder or an archive. `-` solves standard input to standard output.
     """
     if "-" in paths:
-        if len(paths) > 1 or any(given[name] for name in ("out", "beside", "resume", "cluster")):
+        if len(paths) > 1 or any(
+            given[name] for name in ("out", "beside", "resume", "cluster", "split")
+        ):
             raise CasewiseError(
                 "`solve -` reads standard input and writes no file; "
-                "drop the other paths, -o, --beside, --resume and --cluster"
+                "drop the other paths, -o, --beside, --resume, --cluster and --split"
             )
         _solve_stream(built_from(SolverOptions, given), quiet=quiet)
         return 0

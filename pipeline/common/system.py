@@ -166,6 +166,12 @@ def keep_freed_memory() -> None:
             set_option(_M_ARENA_MAX, 2)  # each arena reserves 64 MiB of addresses
 
 
+def on_hang_up(handler: Callable[..., None]) -> None:
+    """Hear of a closed terminal, unless `nohup` has said to ignore that."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, handler)
+
+
 def how_it_ended(code: int) -> str:
     """A process's return code in words."""
     if code >= 0:

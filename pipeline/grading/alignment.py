@@ -35,7 +35,7 @@ class Alignment:
 
 
 def align(key: Key, output: bytes) -> Alignment:
-    labels = _labels(key.label or _USUAL_LABEL, output, len(key.parts))
+    labels = _labels(key, output)
     if key.label and labels:
         return _by_labels(key, output, labels)
     if labels and not any(_pattern(_USUAL_LABEL).search(part or b"") for part in key.parts):
@@ -60,23 +60,34 @@ def _pattern(label: str) -> "re.Pattern[bytes]":
     return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
 
 
-def _labels(label: str, output: bytes, cases: int) -> "list[re.Match[bytes]]":
-    """A debug line may mention a case. So only each number's most label-like mentions count."""
+def _labels(key: Key, output: bytes) -> "list[re.Match[bytes]]":
+    """A debug line may mention a case. So only each number's most label-like mentions count,
+    and any other that an answer follows."""
+    label, cases = key.label or _USUAL_LABEL, len(key.parts)
     ranked: dict[int, list[tuple[int, re.Match[bytes]]]] = defaultdict(list)
-    line_end, line_has_label = -1, False
+    line_end, line_has_label, answered = -1, False, set()
     is_closed = not label.endswith("{}")
     for match in islice(_pattern(label).finditer(output), 4 * cases + _SPARE):
         if match.start() > line_end:
             line_start = output.rfind(b"\n", 0, match.start()) + 1
             line_has_label = not output[line_start : match.start()].strip()
             line_end = output.find(b"\n", match.end()) % (len(output) + 1)
+        if match.end() < line_end <= match.end() + _SPARE and looks_like_answer(
+            key, output[match.end() : line_end]
+        ):
+            answered.add(match.start())
         if line_has_label or match[2] or not is_closed:
             rank = (not line_has_label) + 2 * (is_closed and not match[2])
             ranked[int(match[1])].append((rank, match))
     best = {case: min(rank for rank, _ in found) for case, found in ranked.items()}
     if 0 not in best.values():
         best = best if len(best) * 2 >= cases else {}
-    kept = [match for case in best for rank, match in ranked[case] if rank == best[case]]
+    kept = [
+        match
+        for case in best
+        for rank, match in ranked[case]
+        if rank == best[case] or match.start() in answered
+    ]
     return sorted(kept, key=lambda match: match.start())
 
 
@@ -98,7 +109,7 @@ def _by_labels(key: Key, output: bytes, labels: "list[re.Match[bytes]]") -> Alig
         else:
             alignment.cases[case], surplus = _trimmed(key, case, output, whole)
             for line in surplus:
-                if not _looks_like_answer(key, output[line.start : line.end]):
+                if not looks_like_answer(key, output[line.start : line.end]):
                     alignment.stray.append(line)
                 elif case < len(key.parts) and case + 1 not in labelled:
                     case += 1
@@ -132,14 +143,19 @@ def _lines(output: bytes, start: int, end: int, most: int = _SPARE) -> Iterator[
         yield Span(line.start(), line.start(), line.end())
 
 
-def _looks_like_answer(key: Key, line: bytes) -> bool:
+def looks_like_answer(key: Key, line: bytes) -> bool:
     tokens = line.split(None, 100)
     if key.words is not None:
         return len(tokens) == 1 and (
             number(tokens[0]) is not None or tokens[0].lower() in key.words
         )
+    return _shape(tokens) in _shapes(key)
+
+
+@lru_cache(maxsize=256)
+def _shapes(key: Key) -> set[tuple[bool, ...]]:
     samples = (each for part in key.parts[:100] for each in filled_lines(part or b"0"))
-    return _shape(tokens) in {_shape(sample.split()) for sample in samples}
+    return {_shape(sample.split()) for sample in samples}
 
 
 def _shape(tokens: list[bytes]) -> tuple[bool, ...]:

@@ -1,6 +1,7 @@
 """The downloads of Moodle, Canvas and Gradescope."""
 
 import re
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,8 @@ MOODLE = re.compile(
     r"(?P<name>.+)_(?P<id>[0-9]+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?", re.DOTALL
 )
 CANVAS = re.compile(
-    r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>[0-9]+)_(?P<upload>[0-9]+)_(?P<file>.+)", re.DOTALL
+    r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*)_(?P<upload>[1-9]\d*)_(?P<file>.+)",
+    re.DOTALL,
 )
 GRADESCOPE_METADATA = "submission_metadata.yml"
 _METADATA_BYTES = 256 << 20
@@ -31,7 +33,7 @@ def _renamed(file: HandedIn, name: str | None) -> HandedIn:
 
 def by_pattern(children: Children, pattern: re.Pattern[str]) -> tuple[list[Submission], list[str]]:
     """Moodle's or Canvas's people, and the names that follow neither form."""
-    people: dict[str, Submission] = {}
+    people: dict[tuple[str, str], Submission] = {}
     others = []
     for child, files in children.items():
         match = pattern.fullmatch(child) or pattern.fullmatch(without_archive_ending(child))
@@ -39,13 +41,12 @@ def by_pattern(children: Children, pattern: re.Pattern[str]) -> tuple[list[Submi
             others.append(child)
             continue
         parts = match.groupdict()
+        who = parts["id"], parts["name"]
         upload = int(parts["upload"]) if "upload" in parts else None
         late = None if upload is None else bool(parts["late"])
-        person = people.get(parts["id"]) or Submission(parts["name"], (), parts["id"], late)
+        person = people.get(who) or Submission(parts["name"], (), parts["id"], late)
         added = [replace(_renamed(file, parts["file"]), upload=upload) for file in files]
-        people[parts["id"]] = replace(
-            person, files=[*person.files, *added], late=person.late or late
-        )
+        people[who] = replace(person, files=[*person.files, *added], late=person.late or late)
     return list(people.values()), others
 
 
@@ -57,17 +58,28 @@ def gradescope(children: Children) -> tuple[list[Submission], list[str]]:
     people, listed = [], {GRADESCOPE_METADATA}
     for child, record in metadata.items():
         members = _field(record, "submitters")
-        members = (
-            [each for each in members if _text(each, "name")] if isinstance(members, list) else []
-        )
         files = [_renamed(file, None) for file in children.get(child, ())]
-        for member in members:
+        group = (
+            [_member(each, child, files) for each in members] if isinstance(members, list) else []
+        )
+        for person in group:
             listed.add(child)
-            identity = _text(member, "sid") or _text(member, "email")
-            person = Submission(_text(member, "name") or child, files, identity, origin=child)
-            partners = [_text(each, "name") or "" for each in members if each is not member]
+            partners = [each.name for each in group if each is not person]
             people.append(person.noting(f"with {', '.join(partners)}") if partners else person)
     return people, [child for child in children if child not in listed]
+
+
+def _member(record: object, child: str, files: Sequence[HandedIn]) -> Submission:
+    name, number, email = (_text(record, key) for key in ("name", "sid", "email"))
+    return Submission(name or email or child, files, number or email, origin=child, email=email)
+
+
+def is_canvas(names: Sequence[str]) -> bool:
+    """Dates and the like look the same, but Canvas gives a person one id, and a file one number."""
+    found = [match for name in names if (match := CANVAS.fullmatch(name))]
+    people = {(match["id"], match["name"]) for match in found}
+    uploads = {match["upload"] for match in found}
+    return bool(found) and len(dict(people)) == len(people) and len(uploads) == len(found)
 
 
 def _metadata(entry: Entry) -> dict[str, Any]:
@@ -76,8 +88,10 @@ def _metadata(entry: Entry) -> dict[str, Any]:
     try:
         text = as_text(decode_whole(entry.read(_METADATA_BYTES)))
         # The base loader builds no objects from Ruby's tags, and keeps an id's leading zeros.
-        content = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except (Unreadable, yaml.YAMLError, UnicodeError) as error:
+        loader: Any = type("Loader", (getattr(yaml, "CBaseLoader", yaml.BaseLoader),), {})
+        loader.add_constructor("!binary", lambda _, node: as_text(b64decode(node.value)))
+        content = yaml.load(text, loader)
+    except (Unreadable, yaml.YAMLError, ValueError) as error:
         content = shortened(" ".join(str(error).split()), 200)
     if not isinstance(content, dict):
         raise CasewiseError(

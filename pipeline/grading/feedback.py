@@ -1,6 +1,7 @@
 """What each student is told: the wrong cases, and what they handed in for them."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -23,6 +24,8 @@ class FeedbackNames:
 
     def claim(self, submission: str) -> str:
         plain = "".join(each if each.isprintable() else "_" for each in submission)
+        encoding = sys.getfilesystemencoding()
+        plain = plain.encode(encoding, "replace").decode(encoding)
         stem = _UNSAFE.sub("_", as_bytes(plain)[:_NAME_BYTES].decode(errors="ignore")) or "_"
         name, number = stem, 1
         while name.casefold() in self._taken:

@@ -17,7 +17,7 @@ def cell(text: bytes) -> str:
     return shortened(as_text(text.strip()), _SHOWN_CHARACTERS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Key:
     """`parts` holds what follows each case's label, up to the next case; None is left unmarked."""
 

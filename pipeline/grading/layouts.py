@@ -21,7 +21,6 @@ ICPC_CATEGORIES = (
     "brute_force",
 )
 _NOBODYS_NAME = ("out", "output", "outputs", "answer", "answers", "results", "src", "data")
-_CLUTTER = ("readme", "thumbs", "desktop", "license", "makefile")
 
 
 class Layout(StrEnum):
@@ -37,6 +36,12 @@ class Layout(StrEnum):
 
 class Wanted(Protocol):
     """What a submission is expected to hold: outputs for the tests, or a program."""
+
+    @property
+    def is_program(self) -> bool: ...
+
+    def is_clutter(self, name: str) -> bool:
+        """Whether a file or a folder of this name is nobody's work."""
 
     def is_named(self, path: str) -> bool:
         """Whether a file at this path is one person's part of the work, rather than the whole."""
@@ -64,7 +69,7 @@ def divide(
     skipped: list[Skipped] = []
     while True:
         children = _children(files, folders)
-        found = _export_layout(children) if layout is Layout.AUTO else layout
+        found = _export_layout(children, wanted) if layout is Layout.AUTO else layout
         wrapper = _wrapper(children, found, wanted)
         if wrapper is None:
             break
@@ -72,7 +77,7 @@ def divide(
         files = list(children[wrapper])
         folders = [each.partition("/")[2] for each in folders if each.startswith(f"{wrapper}/")]
         root = root if wrapper.lower() in _NOBODYS_NAME else naming.without_archive_ending(wrapper)
-    people, others = _exported(children, found)
+    people, others = _exported(children, found, wanted)
     rest = {child: children[child] for child in others}
     plain = _plain(root, rest, wanted, found, has_others=bool(people))
     return Division(plain.layout, people + plain.submissions, skipped + plain.skipped)
@@ -97,18 +102,19 @@ def _is_container(name: str, files: Sequence[HandedIn]) -> bool:
     return files[0].entry.fault is not None and "." not in name
 
 
-def _export_layout(children: Children) -> Layout:
+def _export_layout(children: Children, wanted: Wanted) -> Layout:
     if GRADESCOPE_METADATA in children:
         return Layout.GRADESCOPE
     if any(MOODLE.fullmatch(naming.without_archive_ending(child)) for child in children):
         return Layout.MOODLE
-    flat = [
-        child for child, files in children.items() if _is_file(files) or naming.is_archive(child)
-    ]
-    if 2 * sum(CANVAS.fullmatch(child) is not None for child in flat) >= max(1, len(children)):
+    flat = [name for name, files in children.items() if _is_file(files) or naming.is_archive(name)]
+    like_canvas = [name for name in flat if CANVAS.fullmatch(name)]
+    if 2 * len(like_canvas) >= len(children) and exports.is_canvas(like_canvas):
         return Layout.CANVAS
     folders = [child for child, files in children.items() if not _is_file(files)]
-    return Layout.ICPC if any(child in ICPC_CATEGORIES for child in folders) else Layout.AUTO
+    categories = [child for child in folders if child in ICPC_CATEGORIES]
+    is_package = "accepted" in categories or 2 * len(categories) > len(folders)
+    return Layout.ICPC if is_package and wanted.is_program else Layout.AUTO
 
 
 def _wrapper(children: Children, layout: Layout, wanted: Wanted) -> str | None:
@@ -129,18 +135,20 @@ def _wrapper(children: Children, layout: Layout, wanted: Wanted) -> str | None:
         if layout is Layout.FOLDERS:
             return None if any(_is_work(name, wanted) for name in loose) else content[0]
         is_sole_work = len(inside) == len(loose) and sum(_is_work(n, wanted) for n in loose) <= 1
-        is_plain = layout is Layout.AUTO and _export_layout(inside) is Layout.AUTO
+        is_plain = layout is Layout.AUTO and _export_layout(inside, wanted) is Layout.AUTO
         if is_plain and (any(map(wanted.is_named, whole_paths)) or is_sole_work):
             return None
         return content[0]
-    return None if _export_layout(children) is layout else content[0]
+    return None if _export_layout(children, wanted) is layout else content[0]
 
 
 def _is_work(name: str, wanted: Wanted) -> bool:
-    return wanted.is_plausible(name) and naming.stem(name).lower() not in _CLUTTER
+    return wanted.is_plausible(name) and not wanted.is_clutter(name)
 
 
-def _exported(children: Children, layout: Layout) -> tuple[list[Submission], list[str]]:
+def _exported(
+    children: Children, layout: Layout, wanted: Wanted
+) -> tuple[list[Submission], list[str]]:
     if layout is Layout.GRADESCOPE:
         return exports.gradescope(children)
     if layout in (Layout.MOODLE, Layout.CANVAS):
@@ -152,7 +160,7 @@ def _exported(children: Children, layout: Layout) -> tuple[list[Submission], lis
         Submission(f"{category}/{name}", _own(name, files))
         for category in categories
         for name, files in _children(children[category], ()).items()
-        if naming.stem(name).lower() not in _CLUTTER
+        if not (_is_file(files) and wanted.is_clutter(name))
     ]
     return people, [child for child in children if child not in categories]
 
@@ -180,7 +188,11 @@ def _plain(
     is_one = layout not in (Layout.FOLDERS, Layout.FILES) and (
         bool(mirrors) or wanted.is_one_persons(loose)
     )
-    containers = [child for child in children if child not in (shared if is_one else loose)]
+    containers = [
+        child
+        for child in children
+        if child not in (shared if is_one else loose) and child != "__pycache__"
+    ]
     if layout is Layout.FILES:
         containers = []
     people = [
@@ -197,8 +209,8 @@ def _plain(
         used, guess = shared, Layout.FOLDERS if containers else Layout.SINGLE
     else:
         used = [child for child in loose if _is_work(child, wanted)]
-        if used and not (containers or has_others):  # so whoever handed in a PDF gets a row too
-            used = [child for child in loose if naming.stem(child).lower() not in _CLUTTER]
+        if used and not has_others:  # so whoever handed in a PDF gets a row too
+            used = [child for child in loose if not wanted.is_clutter(child)]
         people += [
             Submission(naming.owner(child), _own(child, children[child]), origin=child)
             for child in used

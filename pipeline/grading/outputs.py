@@ -93,6 +93,9 @@ def pairing_notes(files: Sequence[HandedIn], pairing: Pairing) -> list[str]:
     stray = [file.path for file in pairing.unmatched if not broken_parts([file])]
     if stray:
         notes.append(f"no test matches {listed(stray, 5)}")
+    if pairing.passed_over:
+        names = listed([file.path for file in pairing.passed_over], 5)
+        notes.append(f"not marked, as another file fits its test better: {names}")
     if pairing.superseded:
         notes.append(f"a resubmission replaces {listed([f.path for f in pairing.superseded], 5)}")
     return notes

@@ -26,6 +26,7 @@ class Pairing:
     ambiguous: dict[int, list[HandedIn]] = field(default_factory=dict)
     unmatched: list[HandedIn] = field(default_factory=list)
     superseded: list[HandedIn] = field(default_factory=list)
+    passed_over: list[HandedIn] = field(default_factory=list)  # for one that fits better
 
 
 def _folders(path: str) -> tuple[str, ...]:
@@ -45,6 +46,9 @@ def _common_ending(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 class Pairer:
+    is_program = False
+    is_clutter = staticmethod(naming.is_clutter)
+
     def __init__(self, tests: Sequence[str]) -> None:
         self._folders = [_folders(test) for test in tests]
         # From the strictest reading of a name to the loosest.
@@ -90,11 +94,14 @@ class Pairer:
         return any(self._folders[test] == _folders(path) for test in self._matches(path))
 
     def is_one_persons(self, paths: Sequence[str]) -> bool:
-        named = sum(bool(self._matches(path)) for path in paths)
-        if len(self._folders) > 1:
-            return named > 0
+        named = [path for path in paths if self._matches(path)]
+        if len(self._folders) > 1 or not named:
+            return bool(named)
         # With one test, 1.out, 2.out and 3.out are three people's.
-        return 2 * named > sum(path.lower().endswith((".out", ".ans")) for path in paths)
+        return 2 * len(named) > sum(
+            path.endswith(named[0].rpartition(".")[2]) and not self.is_clutter(path)
+            for path in paths
+        )
 
     def pair(self, files: Sequence[HandedIn]) -> Pairing:
         pairing = Pairing()
@@ -111,8 +118,13 @@ class Pairer:
                 rank = len(tests) == 1, by_path, self._fit(own, test), has_ending
                 candidates[test].append((rank, file))
         if len(self._folders) == 1 and not candidates:
-            plausible = [file for file in files if self.is_plausible(file.path.rpartition("/")[2])]
-            candidates[0] = [((True,), file) for file in plausible]
+            # A compiler's `a.out`, or a file without an ending, counts only if nothing else does.
+            candidates[0] = [
+                ((True, "." in name and name != "a.out"), file)
+                for file in files
+                if self.is_plausible(name := file.path.rpartition("/")[2])
+                and not self.is_clutter(name)
+            ]
         for test, ranked in candidates.items():
             best = max((rank for rank, _ in ranked), default=(False,))
             chosen = _latest([file for rank, file in ranked if rank == best], pairing)
@@ -124,7 +136,9 @@ class Pairer:
         known = {
             id(file) for file in used + [f for each in pairing.ambiguous.values() for f in each]
         }
-        pairing.unmatched = [file for file in files if id(file) not in known]
+        fitting = {id(file) for ranked in candidates.values() for _, file in ranked}
+        pairing.passed_over = [f for f in files if id(f) in fitting and id(f) not in known]
+        pairing.unmatched = [file for file in files if id(file) not in fitting]
         return pairing
 
 
@@ -143,11 +157,11 @@ def _latest(files: list[HandedIn], pairing: Pairing) -> list[HandedIn]:
 def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:
     """Without the files that a later upload to Canvas, named with `-1` or the like, replaces."""
 
-    def name(file: HandedIn) -> str:
-        return _RESUBMITTED.sub("", file.path, 1).lower()
+    def replaces(later: HandedIn, earlier: HandedIn) -> bool:
+        new, old = (file.path.partition("/")[0].lower() for file in (later, earlier))
+        original = _RESUBMITTED.sub("", new, 1)
+        is_later = (later.upload or 0) > (earlier.upload or 0)
+        return is_later and original != new and original in (old, _RESUBMITTED.sub("", old, 1))
 
-    again = [file for file in files if file.upload is not None and _RESUBMITTED.search(file.path)]
-    newest = {name(file): file.upload or 0 for file in sorted(again, key=lambda f: f.upload or 0)}
-    return [
-        file for file in files if file.upload is None or file.upload >= newest.get(name(file), 0)
-    ]
+    uploads = [file for file in files if file.upload is not None]
+    return [file for file in files if not any(replaces(other, file) for other in uploads)]

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,9 +22,10 @@ _LAST_NAMES = ("lastname", "surname", "familyname", "last")
 _IDS = ("lmsid", "id", "identifier", "sid", "studentid", "userid", "idnumber", "sisuserid", "学号")
 _LOGINS = ("submission", "username", "login", "sisloginid", "email", "emailaddress")
 _TITLE_ROWS = 10
+_TELLING_ID_LENGTH = 5  # a shorter id can match by chance
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # two of one name are two
 class Person:
     name: str
     ids: tuple[str, ...]  # the first is the one to show
@@ -46,7 +48,7 @@ def read_roster(path: Path) -> list[Person]:
         if headed:
             header, *rows = max(headed, key=lambda rows: len(rows[0]))
             people = (_person(dict(zip(map(_bare, header), row, strict=False))) for row in rows)
-            return list(dict.fromkeys(filter(None, people)))
+            return list({(p.name, p.ids or id(p)): p for p in people if p}.values())
     if readings[0] and all(len(row) == 1 for rows in readings for row in rows):
         return [Person(row[0], ()) for row in readings[0]]
     raise CasewiseError(f"{path} has no column of names; give it a header such as name,id")
@@ -81,7 +83,9 @@ def _person(cells: dict[str, str]) -> Person | None:
     def values(headers: Sequence[str]) -> list[str]:
         return [cells[header] for header in headers if cells.get(header)]
 
-    name = values(_NAMES)[:1] or values(_FIRST_NAMES)[:1] + values(_LAST_NAMES)[:1]
+    name, last = values(_NAMES + _FIRST_NAMES)[:1], values(_LAST_NAMES)[:1]
+    if last and not (name and last[0] in name[0].split()):
+        name += last
     ids = [each.removeprefix("Participant ") for each in values(_IDS + _LOGINS)]
     if name == ["Points Possible"] or not (name or ids):  # a row of Canvas's gradebook
         return None
@@ -94,37 +98,62 @@ def _spellings(name: str) -> set[str]:
     return {"".join(words[turn:] + words[:turn]) for turn in range(len(words))} - {""}
 
 
+def _plain_id(text: str) -> str:
+    return text.casefold().lstrip("0")  # Excel drops leading zeros
+
+
+class _Matcher:
+    def __init__(self, roster: Sequence[Person]) -> None:
+        self._by_id: dict[str, set[Person]] = defaultdict(set)
+        self._by_name: dict[str, set[Person]] = defaultdict(set)
+        for person in roster:
+            for each in map(_plain_id, person.ids):
+                self._by_id[each].add(person)
+                self._by_id[each.partition("@")[0]].add(person)  # a folder named for the login
+            for spelling in _spellings(person.name):
+                self._by_name[spelling].add(person)
+
+    def namesakes(self, submission: Submission) -> set[Person]:
+        return self._by_name.get(_bare(submission.name), set())
+
+    def by_id(self, submission: Submission) -> Person | None:
+        """A platform's ids and a roster's may be unrelated numbers, so the name has a say."""
+        namesakes = self.namesakes(submission)
+        for identity in filter(None, (submission.email, submission.lms_id or submission.name)):
+            people = self._by_id.get(_plain_id(identity), set())
+            is_telling = not submission.lms_id or len(identity) >= _TELLING_ID_LENGTH
+            if not is_telling:
+                people = {each for each in people if _may_be(each, submission.name)}
+            if len(people := people & namesakes or people) == 1 and people <= (namesakes or people):
+                return next(iter(people))
+        return None
+
+
+def _may_be(person: Person, name: str) -> bool:
+    words = [_bare(word) for word in re.split(r"[\s,]+", person.name)]
+    return person.name in person.ids or any(len(word) > 1 and word in _bare(name) for word in words)
+
+
 def enrolled(submissions: Sequence[Submission], roster: Sequence[Person]) -> list[Submission]:
-    """Matches by id, then by name. A matched submission keeps its name unless that is an id."""
-    by_id = {each.casefold().partition("@")[0]: person for person in roster for each in person.ids}
-    by_name: dict[str, list[Person]] = {}
-    for person in roster:
-        for spelling in _spellings(person.name):
-            by_name.setdefault(spelling, []).append(person)
-
-    def with_id(submission: Submission) -> Person | None:
-        return by_id.get((submission.lms_id or submission.name).casefold().partition("@")[0])
-
-    present = set(filter(None, map(with_id, submissions)))
-    ids_agree = any(each.lms_id and with_id(each) for each in submissions)
-    result = []
-    for each in submissions:
-        if match := with_id(each):
-            is_mangled = each.lms_id is None or each.late is not None
-            result.append(
-                replace(each, name=match.name, lms_id=each.lms_id or match.ids[0])
-                if is_mangled
-                else each
-            )
+    """Matches by id, then by name. A match by id replaces a name that is an id, or Canvas's."""
+    matcher, result = _Matcher(roster), []
+    matches = [matcher.by_id(each) for each in submissions]
+    present = set(matches)
+    for each, match in zip(submissions, matches, strict=True):
+        namesakes = [match] if match else list(matcher.namesakes(each) - present)
+        if len(namesakes) != 1:
+            several = "the roster has several of this name; match them by hand"
+            result.append(each.noting(several if namesakes else "not on the roster"))
             continue
-        namesakes = [p for p in by_name.get(_bare(each.name), ()) if p not in present]
-        namesakes = [p for p in namesakes if not (ids_agree and each.lms_id and p.ids)]
-        if len(namesakes) == 1:
-            present.add(namesakes[0])
-            result.append(replace(each, lms_id=each.lms_id or next(iter(namesakes[0].ids), None)))
-        elif namesakes:
-            result.append(each.noting("the roster has several of this name; match them by hand"))
-        else:
-            result.append(each.noting("not on the roster"))
+        [person] = namesakes
+        present.add(person)
+        name = (
+            person.name if match and (each.lms_id is None or each.late is not None) else each.name
+        )
+        found = replace(each, name=name, lms_id=each.lms_id or next(iter(person.ids), None))
+        is_doubtful = each.lms_id and not _may_be(person, each.name)
+        result.append(
+            found.noting(f"{each.name} matches {person.name} by id alone") if is_doubtful else found
+        )
     absent = [person for person in roster if person not in present]
     return result + [Submission(each.name, (), next(iter(each.ids), None)) for each in absent]

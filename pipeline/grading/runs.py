@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from pipeline.common.words import as_bytes
+from pipeline.grading.alignment import looks_like_answer
 from pipeline.grading.key import Key
 from pipeline.grading.outputs import mark_text
 from pipeline.grading.tokens import Comparison
@@ -24,7 +26,9 @@ def mark_cut_short(key: Key, output: bytes, comparison: Comparison, fault: Mark)
         expected = key.tokens[case - 1] or []
         is_partial = reached[-1:] == [case] and len((each.got or "").split()) < len(expected)
         is_flooded = fault.verdict == Verdict.OLE and each.verdict != Verdict.AC
-        is_lost = each.verdict in (Verdict.MISSING, Verdict.UNREADABLE)
+        first_line = as_bytes((each.got or "").partition("\n")[0])
+        is_last_words = each.verdict == Verdict.WA and not looks_like_answer(key, first_line)
+        is_lost = is_last_words or each.verdict in (Verdict.MISSING, Verdict.UNREADABLE)
         cases[case] = Mark(fault.verdict) if is_lost or is_partial or is_flooded else each
     return Marks(cases, [fault])
 

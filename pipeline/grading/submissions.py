@@ -24,6 +24,7 @@ class Submission:
     late: bool | None = None
     origin: str | None = None  # its folder or file, which tells two of one name apart
     notes: Sequence[str] = field(default=())
+    email: str | None = None
     id: str = ""  # unique; see `identified`
 
     def noting(self, note: str) -> "Submission":

@@ -8,6 +8,7 @@ _FOREIGN_ARCHIVES = (".rar", ".7z", ".zst")
 _NUMBERED_INPUT = re.compile(r"input([-_ .]?[0-9]*)\.txt", re.IGNORECASE)
 _ANSWER = re.compile(r".+\.(ans|out|a)(\.txt)?|output[-_ .]?[0-9]*\.txt", re.IGNORECASE | re.DOTALL)
 _INPUT_ENDING = re.compile(r"\.in(\.txt)?$", re.IGNORECASE)
+_CLUTTER = ("readme", "thumbs", "desktop", "license", "makefile", "cmakelists")
 DEFAULT_SUFFIX = ".ans"
 
 
@@ -33,6 +34,10 @@ def without_archive_ending(name: str) -> str:
 
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
+
+
+def is_clutter(base_name: str) -> bool:
+    return base_name.lower().partition(".")[0] in _CLUTTER
 
 
 def without_gz(name: str) -> str:

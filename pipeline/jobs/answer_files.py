@@ -68,8 +68,8 @@ class AnswerFiles:
                     f"kept {self._folder.path / name}, which differs from the answer and isn't "
                     "casewise's; --force replaces it"
                 )
-        except OSError as error:
-            if error.errno in OUT_OF_ROOM:
+        except (OSError, UnicodeEncodeError) as error:
+            if getattr(error, "errno", None) in OUT_OF_ROOM:
                 raise
             raise Kept(f"can't write its answer {name}: {cause_of(error)}") from error
         self.written += 1

@@ -12,8 +12,15 @@ from pipeline.grading.roster import enrolled, read_roster
 from pipeline.grading.submissions import identified
 from pipeline.intake import naming
 from pipeline.intake.walking import Walker, shown_path
-from pipeline.jobs.intake import run_folder_reason
 from pipeline.jobs.options import GradingOptions
+from pipeline.store import manifest
+from pipeline.store.folder import is_under_way
+
+
+def _is_our_run(folder: Path) -> bool:
+    command = (manifest.read(folder) or {}).get("command")
+    is_work = command == "solve" and folder.parent.name != manifest.OUTPUTS.name
+    return is_under_way(folder) or (command is not None and not is_work)
 
 
 @contextmanager
@@ -28,9 +35,12 @@ def found_submissions(
     def passes_over(folder: Path) -> str | None:
         if os.path.realpath(folder) in not_work:
             return "holds the tests or this run"
-        # Deeper down, a run folder is a student's own, and its answers are the work.
-        is_ours = folder.parent.name == "outputs" and folder.parent.parent == path
-        return run_folder_reason(folder) if is_ours or folder.parent == path else None
+        # A `solve` run is someone's work, and so is whatever lies deeper down.
+        if folder.parent != path:
+            return None
+        runs = [*folder.iterdir()] if folder.name == manifest.OUTPUTS.name else [folder]
+        is_ours = runs and all(map(_is_our_run, runs))
+        return "a run folder" if is_ours else None
 
     with Walker(follow_links=False, largest_member=largest_file, passes_over=passes_over) as walker:
         walker.walk([path])

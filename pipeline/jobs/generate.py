@@ -44,37 +44,24 @@ def generate(options: GenerateOptions, observer: Observer) -> GenerateSummary:
         problem = solver.problem
         families, sizes = _families(problem, options), _sizes(problem, options.size)
         files = len(families) if options.files is None else options.files
-        cases = _USUAL_CASES if options.cases is None else options.cases
+        cases = (problem._most_cases or _USUAL_CASES) if options.cases is None else options.cases
         require_count("--files", files)
         require_count("--cases", cases, problem._most_cases or 1_000_000)
         with claim(
             options.run.folder, "generate", [Path(problem.id)], force=options.run.force
         ) as folder:
-            # With fewer files than families, each file takes several.
-            plans = [
-                families[number::files] or [families[number % len(families)]]
-                for number in range(files)
-            ]
-            names = [
-                f"{number:0{max(2, len(str(files)))}}-{_file_word(plan)}"
-                for number, plan in enumerate(plans, 1)
-            ]
-            observer.start("Generating", files, "files")
             drafts = []
-            for number, (name, plan) in enumerate(zip(names, plans, strict=True)):
-                rng = Random(f"{problem.id}/{options.seed}/{name.partition('-')[2]}/{number}")
-                with users_code(problem):
-                    made = [
-                        _case(
-                            problem,
-                            plan[at % len(plan)],
-                            rng,
-                            (at, cases),
-                            _swept(sizes, number * cases + at, files * cases),
-                        )
-                        for at in range(cases)
-                    ]
-                    text = problem.join(made)
+            observer.start("Generating", files, "files")
+            for number in range(files):
+                # With fewer files than families, each file takes several.
+                plan = families[number::files] or [families[number % len(families)]]
+                name = f"{number + 1:0{max(2, len(str(files)))}}-{_file_word(plan)}"
+                rng = Random(f"{problem.id}/{options.seed}/{_file_word(plan)}/{number}")
+                steps = range(number * cases, (number + 1) * cases)
+                own_sizes = [_swept(sizes, step, files * cases) for step in steps]
+                if plan == [SWEEP] == families and not sizes:
+                    own_sizes = [_swept(problem.sizes, step, files * cases) for step in steps]
+                text = _input(problem, plan, rng, own_sizes)
                 key = answered(solver, text, name).text or b""
                 for ending, content in ((".in", as_bytes(text)), (".ans", key)):
                     drafts.append((name + ending, draft := folder.draft()))
@@ -88,7 +75,16 @@ def generate(options: GenerateOptions, observer: Observer) -> GenerateSummary:
             for name, draft in drafts:
                 folder.put(name, draft)
             folder.finish(faults=0)
-    return GenerateSummary(folder.path, names, files * cases)
+    return GenerateSummary(folder.path, [name for name, _ in drafts[::2]], files * cases)
+
+
+def _input(problem: Problem, plan: Sequence[str], rng: Random, sizes: Sequence[int | None]) -> str:
+    with users_code(problem):
+        cases = [
+            _case(problem, plan[at % len(plan)], rng, (at, len(sizes)), size)
+            for at, size in enumerate(sizes)
+        ]
+        return problem.join(cases)
 
 
 def _file_word(plan: Sequence[str]) -> str:
@@ -122,8 +118,8 @@ def _swept(sizes: tuple[int, int] | None, step: int, steps: int) -> int | None:
     """Evenly spaced on a log axis, where `report` fits its line."""
     if sizes is None:
         return None
-    low, high = sizes
-    return round(float(low * (high / max(low, 1)) ** (step / max(1, steps - 1))))
+    low, high = max(1, sizes[0]), sizes[1]
+    return round(float(low * (high / low) ** (step / max(1, steps - 1))))
 
 
 def _case(

@@ -64,7 +64,9 @@ def _marked(
         pairing = pairer.pair(submission.files)
         marks = mark_outputs(every_key, pairing, comparison, limit)
         notes = [*submission.notes, *pairing_notes(submission.files, pairing)]
-        with_strays += [submission.id] if pairing.unmatched or pairing.ambiguous else []
+        with_strays += (
+            [submission.id] if pairing.unmatched or pairing.ambiguous or pairing.passed_over else []
+        )
         yield (
             replace(submission, notes=notes),
             [m for m, kept in zip(marks, counts, strict=True) if kept],
@@ -102,4 +104,5 @@ def pair(tests: Path, handed_in: Path, options: GradingOptions) -> tuple[str, li
             pairs += [
                 Pair(each.id, None, file.entry.name, "resubmitted") for file in pairing.superseded
             ]
+            pairs += [Pair(each.id, None, f.entry.name, "passed over") for f in pairing.passed_over]
         return division.layout, pairs

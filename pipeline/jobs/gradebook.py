@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.grading.feedback import FeedbackNames, feedback
+from pipeline.grading.key import Key
 from pipeline.grading.layouts import Division
 from pipeline.grading.marking import accepting_pe
 from pipeline.grading.scores import Score as Score
@@ -16,7 +17,7 @@ from pipeline.intake.entries import Skipped
 from pipeline.jobs.answer_key import AnswerKeys
 from pipeline.jobs.options import GradingOptions
 from pipeline.store.folder import RunFolder
-from pipeline.store.schemas import table_files
+from pipeline.store.schemas import UNATTEMPTED, table_files
 
 TABLES = ("verdicts", "scores", "file_scores")
 
@@ -30,6 +31,15 @@ class GradeSummary:
     most_failed: list[tuple[str, int, int]]  # file, case and how many failed it
     skipped: list[Skipped]
     faults: int  # what makes the exit code 1
+
+
+def _attempted(keys: Sequence[Key], marks: Sequence[Marks]) -> bool:
+    """Someone who handed in nothing that runs says nothing about which case is hard."""
+    return any(
+        len(each.cases) < len(key.numbers)
+        or any(mark.verdict not in UNATTEMPTED for mark in each.cases.values())
+        for key, each in zip(keys, marks, strict=True)
+    )
 
 
 class Gradebook:
@@ -66,7 +76,7 @@ class Gradebook:
                 text = feedback(score, names, keys, marks, show_expected=show_expected)
                 self._folder.write(self._feedback[submission.id], text)
                 self._scores.append(score)
-                if submission.files and score.score is not None:
+                if _attempted(keys, marks):
                     for name, each in zip(names, marks, strict=True):
                         self._failures.update((name, case) for case in each.failed_cases)
             scores.add_rows(map(vars, self._scores))

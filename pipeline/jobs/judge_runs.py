@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import xxhash
@@ -23,7 +23,8 @@ from pipeline.jobs.judge_inputs import Task
 from pipeline.jobs.options import Observer, ProgramOptions
 from pipeline.jobs.programs import Bench
 from pipeline.sandbox.languages import Languages
-from pipeline.sandbox.programs import CompileError, Program, Source, ToolError
+from pipeline.sandbox.programs import CompileError, Program, ToolError
+from pipeline.sandbox.sources import Source
 from pipeline.store.journal import Journal
 
 _MEASURES = ("cpu_ns", "wall_ns", "peak_bytes", "exit_code")
@@ -118,8 +119,12 @@ class Runs:
             if not entry.submission.files:
                 return Result(task, Marks(all_cases(task.key, Mark(Verdict.MISSING))), None)
             return Result(task, whole_file_fault(task.key, program.verdict, program.message), None)
+        # The key doesn't say how a case alone is spaced.
+        comparison = (
+            replace(self._comparison, space_sensitive=False) if task.case else self._comparison
+        )
         with task.open() as stdin:
-            trial = self._bench.trial(program, stdin.read(), task.key, self._comparison)
+            trial = self._bench.trial(program, stdin.read(), task.key, comparison)
         row = {name: getattr(trial.execution, name) for name in _MEASURES}
         row |= {"verdict": overall(trial.marks).value, "repeated": trial.was_repeated}
         if row["verdict"] != Verdict.JE:

@@ -16,7 +16,8 @@ from pipeline.grading.verdicts import Mark, Marks, Verdict
 from pipeline.jobs.options import ProgramOptions
 from pipeline.sandbox import programs
 from pipeline.sandbox.execution import MIB, Ending, Execution, Executor, Limits
-from pipeline.sandbox.programs import Program, Source
+from pipeline.sandbox.programs import Program
+from pipeline.sandbox.sources import Source
 
 _VERDICTS = {
     Ending.TIME: Verdict.TLE,

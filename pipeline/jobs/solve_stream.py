@@ -1,15 +1,15 @@
-"""`solve -`: standard input to standard output, in this process, as a judge's solution."""
+"""`solve -`: standard input to standard output, as a judge's solution."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, redirect_stdout
 
 from pipeline.common.errors import FaultFound
 from pipeline.intake.decoding import decode
 from pipeline.jobs.options import Observer, SolverOptions
 from pipeline.jobs.solver_choice import UNCOMPILED, given_solver
 from pipeline.problems.cases import Cases
-from pipeline.problems.outcomes import Heartbeat, Status
+from pipeline.problems.outcomes import Heartbeat, Outcomes, Status
 from pipeline.solvers.choice import UNRECOGNISED, Chooser, Replay
 from pipeline.solvers.descriptions import BuiltIn, Solver
 
@@ -29,12 +29,31 @@ def solve_stream(
             raise FaultFound(f"{_SOURCE} {UNRECOGNISED}")
         if isinstance(solver, BuiltIn) and not solver.problem._compiled:
             observer.notice(UNCOMPILED)
-        yield from _answers(solver.unsplit or solver, text.to_the_end(), observer)
+        with _solving(solver, options) as solve:
+            yield from _answers(solver, solve, text.to_the_end(), observer)
 
 
-def _answers(solver: Solver, text: Iterable[bytes], observer: Observer) -> Iterator[bytes]:
+@contextmanager
+def _solving(solver: Solver, options: SolverOptions) -> Iterator[Callable[[Cases], Outcomes]]:
+    """A built-in solver runs in this process. A user's may hang or crash, so it gets a worker."""
+    if isinstance(solver, BuiltIn):
+        yield lambda cases: solver.problem._solve_all(cases, 1, Heartbeat())
+        return
+    from pipeline.engine.batches import Settings, Work
+    from pipeline.engine.pool import Pool
+
+    def solve(cases: Cases) -> Outcomes:
+        [parts] = pool.submit([Work(solver, cases)], Settings(1, options.case_timeout)).result()
+        return Outcomes.joined(part.outcomes for part in parts)
+
+    with closing(Pool(1)) as pool:
+        yield solve
+
+
+def _answers(
+    solver: Solver, solve: Callable[[Cases], Outcomes], text: Iterable[bytes], observer: Observer
+) -> Iterator[bytes]:
     problem, done = solver.problem, 0
-    problem.warm_up()
     warned: set[str] = set()
     for item in problem._scan(text):
         if not isinstance(item, Cases):
@@ -42,7 +61,7 @@ def _answers(solver: Solver, text: Iterable[bytes], observer: Observer) -> Itera
                 raise FaultFound(f"{_SOURCE}: {item}")
             observer.notice(f"{_SOURCE}: {item}")
             continue
-        outcomes = problem._solve_all(item, 1, Heartbeat())
+        outcomes = solve(item)
         good = len(item)
         for index, message in enumerate(outcomes.message):
             if outcomes.status[index] != Status.OK:

@@ -31,7 +31,9 @@ from pipeline.jobs.programs import Bench, Trial, open_bench
 from pipeline.jobs.shrinking import Input, shrunk
 from pipeline.jobs.solver_choice import languages_of, users_code
 from pipeline.problems.interface import Drawing, Problem
-from pipeline.sandbox.programs import CompileError, Program, ToolError, read_program
+from pipeline.sandbox.execution import Ending
+from pipeline.sandbox.programs import CompileError, Program, ToolError
+from pipeline.sandbox.sources import read_program
 from pipeline.solvers.descriptions import Solver
 from pipeline.store.folder import RunFolder, claim
 
@@ -171,7 +173,7 @@ def _inputs(problem: Problem, seed: int) -> Iterator[Input]:
                     rng,
                     top and max(rng.randint(least, top), rng.randint(least, top)),
                 )
-                for _ in range(2 if top and top > 60 else 20)
+                for _ in range(2 if top and top > 60 else problem._most_cases or 20)
             ]
         yield tuple(str(case).rstrip("\n") for case in cases)
 
@@ -221,7 +223,7 @@ def _written(
     marks, key = failure.trial.marks, failure.key
     case = next(iter(marks.failed_cases), None)
     fault = described(marks.file[0]) if marks.file else ""
-    if case and (marks.cases[case].got is not None or not fault):
+    if case and failure.trial.execution.ending is Ending.OK:
         fault = described(marks.cases[case], cell(key.parts[case - 1] or b""))
     drawing = None
     if problem._has("draw"):

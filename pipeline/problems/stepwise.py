@@ -60,6 +60,8 @@ def scan(problem: "Problem", chunks: Iterable[bytes]) -> Iterator[Cases | Findin
 def _located(cases: Iterable[object], text: str) -> Iterator[tuple[str, int]]:
     """Each case with its line. A case that `split` rewrote takes the line after the last found."""
     position, line, searching = 0, 1, True
+    if isinstance(cases, str):
+        raise TypeError("split must give a list of cases, not one text")
     for case in cases:
         if not isinstance(case, str):
             raise TypeError(f"split must give each case as text, not as {type(case).__name__}")
@@ -116,6 +118,8 @@ def _as_solution(result: object) -> Solution:
     given = result if isinstance(result, Solution) else Solution(result)  # type: ignore[arg-type]
     if given.answer is None:
         raise TypeError("solve returned None; return the answer")
+    if isinstance(given.answer, Iterable) and not isinstance(given.answer, str):
+        raise TypeError(f"solve must return text or a number, not {type(given.answer).__name__}")
     size, states = (None if count is None else int(count) for count in (given.size, given.states))
     if (size or 0) not in _INT64 or (states or 0) not in _INT64:
         raise OverflowError("a Solution's size and states must fit in 64 bits")

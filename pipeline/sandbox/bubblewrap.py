@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILD, SCRATCH = "/build", "/tmp"
-SCRATCH_BYTES = 256 << 20
+_SCRATCH_BYTES = {SCRATCH: 256 << 20, "/dev/shm": 16 << 20}
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _CONFIGURATION = ("/etc/alternatives", "/etc/ld.so.cache")
 # Debian and systemd give these to nobody. A run with an id of its own has its own process count.
@@ -44,12 +44,15 @@ class Sandbox:
         words += ["--cap-drop", "ALL", "--hostname", "sandbox"]
         if os.geteuid() == 0:  # the launcher keeps these; the program loses them with root
             words += [
-                word for cap in ("SETUID", "SETGID", "KILL") for word in ("--cap-add", f"CAP_{cap}")
+                word
+                for cap in ("SETUID", "SETGID", "KILL", "SYS_PTRACE")
+                for word in ("--cap-add", f"CAP_{cap}")
             ]
         else:
             words.append("--unshare-user")
         words += ["--proc", "/proc", "--dev", "/dev"]
-        words += ["--perms", "1777", "--size", str(SCRATCH_BYTES), "--tmpfs", SCRATCH]
+        for scratch, size in _SCRATCH_BYTES.items():
+            words += ["--perms", "1777", "--size", str(size), "--tmpfs", scratch]
         visible = self._visible(tools, mounts)
         for path in visible:
             if path.is_symlink() and str(path) in _SYSTEM:

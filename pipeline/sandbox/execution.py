@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -76,6 +76,7 @@ class Command:
     build: Path
     language: Language
     is_compiler: bool = False
+    folder: Path | None = None  # to run in, without a sandbox; else a new, empty one
 
 
 @cache
@@ -112,16 +113,12 @@ class Executor:
                 source.seek(0)
                 for file in (source, target):
                     os.fchmod(file.fileno(), 0o666)  # for open("/dev/stdin") by another user
-                scratch = (
-                    bubblewrap.SCRATCH
-                    if self.sandbox
-                    else stack.enter_context(
-                        tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-                    )
-                )
-                report, errors = self._launch(
-                    command, self._job(command, limits, scratch), source, target
-                )
+                folder = command.build if command.is_compiler else command.folder
+                if not (self.sandbox or folder):
+                    scratch = tempfile.TemporaryDirectory(dir=command.build.parent)
+                    folder = Path(stack.enter_context(scratch))
+                command = replace(command, folder=Path("/") if self.sandbox else folder)
+                report, errors = self._launch(command, self._job(command, limits), source, target)
                 target.seek(0)
                 output = target.read(limits.output_bytes + 1)
         except OSError as error:
@@ -131,7 +128,7 @@ class Executor:
             return Execution(Ending.NOT_RUN, f"can't start the program: {cause}")
         return _execution(report, output, errors, limits, command.language)
 
-    def _job(self, command: Command, limits: Limits, scratch: str) -> dict[str, Any]:
+    def _job(self, command: Command, limits: Limits) -> dict[str, Any]:
         memory = limits.memory_bytes + command.language.runtime_memory * MIB
         rlimits = {
             "RLIMIT_CORE": 0,
@@ -145,10 +142,10 @@ class Executor:
         if self.sandbox:  # outside one, this limit would count all of the user's processes
             rlimits["RLIMIT_NPROC"] = MAX_PROCESSES + 8
             path = f"{Path(command.words[0]).parent}:/usr/local/bin:/usr/bin:/bin"
-            environment = {"PATH": path, "HOME": scratch, "LANG": "C.UTF-8"}
+            environment = {"PATH": path, "HOME": bubblewrap.SCRATCH, "LANG": "C.UTF-8"}
         return {
             "command": list(command.words),
-            "environment": environment | {"TMPDIR": scratch},
+            "environment": environment,
             "rlimits": rlimits,
             "user": bubblewrap.unprivileged_user() if self.sandbox else None,
             "cpu": limits.cpu_seconds,
@@ -162,7 +159,7 @@ class Executor:
     def _launch(
         self, command: Command, job: dict[str, Any], source: IO[bytes], target: IO[bytes]
     ) -> tuple[dict[str, Any] | None, str]:
-        words, folder = [], command.build if command.is_compiler else job["environment"]["TMPDIR"]
+        words = []
         if self.sandbox:
             tools = [
                 word for word in command.words[:1] if not word.startswith(f"{bubblewrap.BUILD}/")
@@ -182,7 +179,7 @@ class Executor:
                     stdin=source,
                     stdout=target,
                     stderr=subprocess.PIPE,
-                    cwd="/" if self.sandbox else folder,
+                    cwd=command.folder,
                     env={} if self.sandbox else None,
                     pass_fds=[writing],
                     start_new_session=True,

@@ -45,6 +45,10 @@ class Languages:
         return None
 
     @property
+    def headers(self) -> tuple[str, ...]:
+        return tuple(ending for language in self.all for ending in language.headers)
+
+    @property
     def extensions(self) -> Sequence[str]:
         return [language.extensions[0] for language in self.all]
 

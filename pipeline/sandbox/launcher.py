@@ -51,10 +51,14 @@ def usage(child: int) -> tuple[float, int, int]:
     """CPU seconds, resident bytes and threads, of every process together."""
     reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds, memory, threads = reaped.ru_utime + reaped.ru_stime, 0, 0
-    for process in {child, *descendants(os.getpid())}:
+    processes = {child, *descendants(os.getpid())}
+    for process in processes:
         if status := read(f"/proc/{process}/stat").rpartition(b")")[2].split():
             seconds += sum(map(int, status[11:15])) / TICKS
-            memory += int(status[21]) * PAGE
+            # Pages that several share must count once, which is slower to find out.
+            shares = read(f"/proc/{process}/smaps_rollup") if len(processes) > 1 else b""
+            kibibytes = shares.partition(b"\nPss:")[2].split()[:1]
+            memory += int(kibibytes[0]) * 1024 if kibibytes else int(status[21]) * PAGE
             threads += int(status[17])
     return seconds, memory, threads
 
@@ -73,6 +77,7 @@ def become(job: Job, errors: int) -> None:
             if sys.platform == "linux" or name not in ("RLIMIT_AS", "RLIMIT_STACK"):
                 resource.setrlimit(kind, (most, most))
         if job["user"]:
+            os.umask(0o022)  # what one run compiles, another user runs
             os.setgroups([])
             os.setgid(job["user"])
             os.setuid(job["user"])
@@ -82,9 +87,8 @@ def become(job: Job, errors: int) -> None:
     os._exit(127)
 
 
-def watch(job: Job, child: int) -> Job:
+def watch(job: Job, child: int, started: float) -> Job:
     """Wait for the program's end, or for a limit that it passes."""
-    started = time.monotonic()
     report: Job = {"stopped": None, "status": None, "memory": 0, "output": 0}
     while report["status"] is None and not report["stopped"]:
         if hasattr(signal, "sigtimedwait"):
@@ -142,11 +146,12 @@ def main() -> None:
         if not IS_FIRST:
             control(PR_SET_PDEATHSIG, signal.SIGTERM, 0, 0, 0)
     failure, errors = os.pipe()
+    started = time.monotonic()
     if (child := os.fork()) == 0:
         become(job, errors)
     os.close(errors)
     error = os.read(failure, 1000).decode("utf-8", "replace")
-    report = watch(job, child)
+    report = watch(job, child, started)
     last_status = end_all(child)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)

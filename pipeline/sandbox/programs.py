@@ -8,27 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from pipeline.common.errors import CasewiseError
-from pipeline.common.words import as_text, listed
+from pipeline.common.words import as_text
 from pipeline.sandbox import bubblewrap
 from pipeline.sandbox.execution import MIB, Command, Ending, Execution, Executor, Limits
-from pipeline.sandbox.languages import Language, Languages
+from pipeline.sandbox.languages import Language
+from pipeline.sandbox.sources import EXECUTABLE, Source
 
-EXECUTABLE = Language("executable", ("",), ("{build}/{main}",))
 _COMPILING = Limits(
     cpu_seconds=30, wall_seconds=120, memory_bytes=2048 * MIB, output_bytes=256 * MIB
 )
 _MESSAGE_LINES = 25
+_TELLING = re.compile("error|undefined reference|multiple definition", re.IGNORECASE)
 _JAVA_MAIN = (b"\x00\x04main", b"([Ljava/lang/String;)V")
-
-Files = Mapping[str, bytes]
-
-
-class NoProgram(Exception):
-    """The files hold no source in a known language."""
-
-
-class SeveralPrograms(Exception):
-    """The message names them."""
 
 
 class CompileError(Exception):
@@ -40,58 +31,30 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
-class Source:
-    language: Language
-    files: Files
-    main: str
-
-
-def source_of(files: Files, languages: Languages) -> Source:
-    """The one program among `files`."""
-    code = {path: language for path in files if (language := languages.of(path))}
-    if not code:
-        raise NoProgram
-    entries = [path for path, language in code.items() if _is_entry(path, language, files, code)]
-    if len(entries) > 1 or (not entries and len(code) > 1):
-        raise SeveralPrograms(f"{listed(entries or list(code))} could each be the program")
-    [main] = entries or code
-    language = code[main]
-    kept = {
-        path: text
-        for path, text in files.items()
-        if code.get(path) == language or path.lower().endswith(language.headers)
-    }
-    return Source(language, kept, main)
-
-
-def _is_entry(path: str, language: Language, files: Files, code: Mapping[str, Language]) -> bool:
-    if language.entry:
-        return re.search(language.entry, as_text(files[path])) is not None
-    stem = re.escape(PurePosixPath(path).stem)
-    mention = re.compile(rf"(?m)^\s*(?:import|from|use|require|mod)\b.*\b{stem}\b")
-    is_imported = any(mention.search(as_text(files[other])) for other in code if other != path)
-    return not is_imported and (bool(files[path].strip()) or len(code) == 1)
-
-
-@dataclass(frozen=True)
 class Program:
     language: Language
     build: Path
     words: tuple[str, ...]  # with only {memory} still to be filled in
+    folder: Path | None = None  # to run in
 
     def run(self, executor: Executor, stdin: bytes, limits: Limits) -> Execution:
         words = [word.replace("{memory}", str(limits.memory_bytes // MIB)) for word in self.words]
-        return executor.run(Command(words, self.build, self.language), stdin, limits)
+        return executor.run(
+            Command(words, self.build, self.language, folder=self.folder), stdin, limits
+        )
 
 
-def build(source: Source, folder: Path, executor: Executor) -> Program:
-    """Compile into `folder`, whose parent must be private. Raises CompileError or ToolError."""
+def build(
+    source: Source, folder: Path, executor: Executor, in_place: Path | None = None
+) -> Program:
+    """Compile into `folder`, whose parent must be private. Raises CompileError or ToolError.
+
+    `in_place` is the one source file where it lies, so that the compiler finds what it includes.
+    """
     language = source.language
     run_tool = _found(language.run[0], language)
     names = _write(source, folder)
-    sources = [
-        f"./{name}" for path, name in names.items() if not path.lower().endswith(language.headers)
-    ]
+    sources = [str(in_place)] if in_place else [f"./{names[path]}" for path in source.compiled]
     values = {"{build}": executor.seen_as(folder), "{main}": names[source.main]}
     if language.compile:
         words = [_found(language.compile[0], language), *language.compile[1:]]
@@ -134,10 +97,7 @@ def _write(source: Source, folder: Path) -> dict[str, str]:
         )
         if name.suffix not in source.language.extensions:
             name = name.with_suffix(name.suffix.lower())
-        if source.language.file_name and (
-            named := re.search(source.language.file_name, as_text(text))
-        ):
-            name = name.with_stem(named[1][:100])
+        name = name.with_stem(source.required_stem(path) or name.stem)
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text)
@@ -160,7 +120,7 @@ def _check(compiling: Execution) -> None:
     lines = [line[:300] for line in said.splitlines()[:_MESSAGE_LINES]]
     if compiling.ending is not Ending.CRASH:
         raise CompileError(f"compiling went {compiling.message}")
-    telling = next((line.strip() for line in lines if "error" in line.lower()), "doesn't compile")
+    telling = next((line.strip() for line in lines if _TELLING.search(line)), "doesn't compile")
     raise CompileError("\n".join([telling, *lines]) if lines != [telling] else telling)
 
 
@@ -188,20 +148,3 @@ def open_executor(hidden: Sequence[Path], probe: Path, *, sandboxed: bool) -> Ex
         cause = (trial.message or "").removeprefix("can't start the program: ")
         raise CasewiseError(f"bubblewrap can't start here ({cause}); {bubblewrap.REMEDY}")
     return executor
-
-
-def read_program(path: Path, languages: Languages) -> Source:
-    """A program that the user named: a source file with the headers beside it, or an executable."""
-    try:
-        text = path.read_bytes()
-        language = languages.of(path.name)
-        if language is None:
-            if not os.access(path, os.X_OK):
-                endings = ", ".join(languages.extensions)
-                raise CasewiseError(f"{path} is neither executable nor source code ({endings})")
-            return Source(EXECUTABLE, {path.name: text}, path.name)
-        beside = [each for each in path.parent.iterdir() if each.suffix in language.headers]
-        headers = {each.name: each.read_bytes() for each in beside if each.is_file()}
-    except OSError as error:
-        raise CasewiseError(f"{path}: {(error.strerror or '').lower()}; check the path") from error
-    return Source(language, {**headers, path.name: text}, path.name)

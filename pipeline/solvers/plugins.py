@@ -1,6 +1,7 @@
 """Users' own problems: a Python file that was named, or a package that is installed."""
 
 import linecache
+import re
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -38,6 +39,8 @@ class ProblemFile(Solver):
         module = ModuleType(f"casewise_problem_{name}")
         module.__file__ = self.path
         sys.modules[module.__name__] = module  # dataclasses and pickle look a module up there
+        folder = str(Path(self.path).parent)
+        sys.path.append(folder)  # only while it loads, so that nothing else is imported from there
         try:
             with redirect_stdout(sys.stderr):
                 lines = decode_source(self.source).splitlines(keepends=True)
@@ -50,10 +53,17 @@ class ProblemFile(Solver):
             raise CasewiseError(
                 f"can't load {self.path}: {describe_in(error, self.path)}"
             ) from error
+        finally:
+            sys.path.pop(len(sys.path) - 1 - sys.path[::-1].index(folder))
 
     def facts(self) -> dict[str, object]:
-        content = xxhash.xxh3_128_hexdigest(self.source)
-        return {"problem": self.problem.id, "kind": "file", "compiled": False, "hash": content}
+        problem, own = self.problem, Path(self.path)
+        loaded = {Path(str(getattr(each, "__file__", ""))) for each in list(sys.modules.values())}
+        helpers = sorted(
+            path for path in loaded - {own} if path.parent == own.parent and path.is_file()
+        )
+        content = xxhash.xxh3_128_hexdigest(b"".join([self.source, *map(Path.read_bytes, helpers)]))
+        return {"problem": problem.id, "kind": "file", "compiled": False, "hash": content}
 
 
 @dataclass(frozen=True)
@@ -123,4 +133,8 @@ def _instance(found: object, default_id: str) -> Problem:
             raise CasewiseError(
                 f"{type(problem).__name__} needs `{part}(self, {signature})`; add it"
             )
+    if not isinstance(problem.label, str) or re.search(r"\{[^}]+\}", problem.label):
+        raise CasewiseError('`label` must be text, with {} for the case\'s number: "Case {}: "')
+    if isinstance(problem.families, str) or not problem.families:
+        raise CasewiseError('`families` must list at least one name: ["random"]')
     return problem

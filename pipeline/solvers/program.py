@@ -1,10 +1,12 @@
 """`--solver`: the user's own program as a Problem."""
 
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
 import xxhash
@@ -20,6 +22,7 @@ from pipeline.sandbox import programs
 from pipeline.sandbox.execution import MIB, Ending, Execution, Executor, Limits
 from pipeline.sandbox.languages import Languages
 from pipeline.sandbox.programs import Program
+from pipeline.sandbox.sources import Source, read_program
 from pipeline.solvers.descriptions import Solver
 
 _MEMORY_BYTES, _OUTPUT_BYTES = 4096 * MIB, 256 * MIB
@@ -79,23 +82,34 @@ def compiled(
     path: Path, split: str | None, seconds: float, languages: Languages
 ) -> Iterator[ProgramSolver]:
     framing = None if split is None else Framing.parse(split)
-    source = programs.read_program(path, languages)
-    content = xxhash.xxh3_128_hexdigest(
-        as_bytes(repr((source.language, sorted(source.files.items()))))
-    )
+    source, path = read_program(path, languages), path.absolute()
+    language = source.language
     with tempfile.TemporaryDirectory(prefix="casewise-") as scratch:
         try:
-            program = programs.build(source, Path(scratch, "solver"), Executor(None))
+            in_place = None if language.file_name or not language.headers else path
+            program = programs.build(source, Path(scratch, "solver"), Executor(None), in_place)
         except (programs.CompileError, programs.ToolError) as error:
             first, *more = str(error).split("\n")
-            raise CasewiseError(f"can't compile {path}: {first}", more) from error
-        if not source.language.compile or "{build}/{main}" in source.language.run:
-            # Run where it lies, so that it finds the modules and files beside it.
-            words = [
-                str(path.absolute()) if word.startswith(scratch) else word for word in program.words
-            ]
-            program = replace(program, words=tuple(words))
-        yield ProgramSolver(path.name, content, program, seconds, framing, framing is None)
+            raise CasewiseError(f"can't compile {path.name}: {first}", more) from error
+        # It runs as the user would run it: from here, where it lies, and with their packages.
+        own = {"{build}/{main}": str(path), "{python}": sys.executable}
+        words = tuple(
+            own.get(slot, word)
+            for slot, word in zip_longest(language.run, program.words, fillvalue="")
+        )
+        program = replace(program, words=words, folder=Path.cwd())
+        yield ProgramSolver(
+            path.name, _content_hash(path, source), program, seconds, framing, framing is None
+        )
+
+
+def _content_hash(path: Path, source: Source) -> str:
+    """A script may import any of its kind beside it."""
+    files = dict(source.files)
+    if path.suffix and "{build}/{main}" in source.language.run:
+        beside = (each for each in path.parent.iterdir() if each.suffix == path.suffix)
+        files |= {each.name: each.read_bytes() for each in beside if each.is_file()}
+    return xxhash.xxh3_128_hexdigest(as_bytes(repr((source.language, sorted(files.items())))))
 
 
 class _ProgramProblem(Problem):

@@ -209,6 +209,10 @@ def _remove_if_empty(folders: Iterable[Path]) -> None:
             folder.rmdir()
 
 
+def is_under_way(folder: Path) -> bool:
+    return os.path.isdir(folder / _WORK)  # noqa: PTH112
+
+
 def latest_run_of(command: str, paths: Sequence[Path]) -> Path | None:
     runs = manifest.recent_runs()
     return next((path for path, earlier in runs if _is_run_of(earlier, command, paths)), None)
