@@ -61,8 +61,8 @@ def worker_name(process_id: int) -> str:
 
 
 def digests(cases: Cases) -> list[str]:
-    texts = map(memoryview(cases.data).__getitem__, map(slice, cases.starts, cases.ends))
-    return list(map(xxh3_64_hexdigest, texts))
+    data, spans = cases.data, zip(cases.starts, cases.ends, strict=True)
+    return [xxh3_64_hexdigest(data[start:end]) for start, end in spans]
 
 
 def failed(cases: Cases, status: Status, message: str, worker: str) -> Solved:

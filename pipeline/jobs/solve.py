@@ -179,8 +179,10 @@ class _Writer:
         return then
 
     def _add(self, rows: Rows) -> None:
-        self._has_errors |= not {Status.ERROR, Status.TIMEOUT}.isdisjoint(rows["status"])
+        faults = self.tally.fault_count
         self.tally.add(rows)
+        if self.tally.fault_count > faults:
+            self._has_errors |= not {Status.ERROR, Status.TIMEOUT}.isdisjoint(rows["status"])
         self._checkpoint.add(rows)
 
 

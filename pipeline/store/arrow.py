@@ -13,6 +13,8 @@ from pipeline.store.schemas import FORMAT_VERSION, TABLES
 
 Columns = Mapping[str, Sequence[Any]]
 
+_LONG_PART = 1000  # rows; such a part often holds one value, and is worth converting alone
+
 
 @cache
 def schema_of(table: str) -> pa.Schema:
@@ -32,13 +34,15 @@ def to_array(parts: Sequence[Sequence[Any]], kind: pa.DataType) -> pa.Array:
     if parts and all(isinstance(part, array) for part in parts):
         data = b"".join(parts)  # type: ignore[arg-type]
         return pa.Array.from_buffers(kind, len(data) // 8, [None, pa.py_buffer(data)])
-    values = list(chain.from_iterable(parts))
+    if len(parts) > 1 and sum(map(len, parts)) > _LONG_PART * len(parts):
+        return pa.concat_arrays([to_array([part], kind) for part in parts])
+    values = parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
     if values and values[0] == values[-1] and values.count(values[0]) == len(values):
         return pa.repeat(_from_list(values[:1], kind)[0], len(values))
     return _from_list(values, kind)
 
 
-def _from_list(values: list[Any], kind: pa.DataType) -> pa.Array:
+def _from_list(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     try:
         return pa.array(values, kind)
     except UnicodeEncodeError:  # a file name or an output that is not UTF-8

@@ -4,7 +4,6 @@ No row can pass for a line of two integers, so the next case is found after any 
 """
 
 import re
-import sys
 from itertools import islice
 
 from pipeline.common.words import as_text, quoted
@@ -21,7 +20,7 @@ _ROW = re.compile(rb"[.#EOXeox]+\s*")
 
 class BloxorzScanner(Scanner):
     def wanted(self) -> int:
-        return sys.maxsize // 2
+        return self.run_length
 
     def step(self) -> list[Cases | Finding]:
         start = self.skip_spaces(self.position)

@@ -28,7 +28,6 @@ from pipeline.problems.maps import limits
 MAX_CELLS = cython.declare(int64_t, limits.MAX_CELLS)
 MAX_SIDE = cython.declare(int64_t, limits.MAX_SIDE)
 CASES_LOOKED_AHEAD = cython.declare(int64_t, limits.CASES_LOOKED_AHEAD)
-CASES_PER_SKIM = cython.declare(int64_t, 16384)
 
 
 def reserve(buffer: cython.pointer[Buffer], size: cython.size_t) -> cython.int:
@@ -105,7 +104,7 @@ class Kernel:
         """
         base: text_t = data
         end: text_t = base + len(data)
-        room: int64_t = min(wanted, CASES_PER_SKIM, len(data) // 4 + 1)
+        room: int64_t = min(wanted, len(data) // 4 + 1)
         columns = [bytes(8 * room) for _ in range(3)]
         starts, ends, lines = numbers(columns[0]), numbers(columns[1]), numbers(columns[2])
         cursor: Cursor = Cursor(base + position, line)

@@ -97,7 +97,9 @@ class MapProblem(Problem, ABC):
             return Likeness.NONE
         if self._opens_huge_case(head[start : start + 200]) and self.has_shape(head[start:]):
             return Likeness.SURE if len(head) > _HUGE_CELLS // 2 else Likeness.SHAPE
-        runs = (item for item in self._scan(chunks) if isinstance(item, Cases))
+        scanner = self.scanner(chunks)
+        scanner.run_length = 2 * _CASES_TRIED
+        runs = (item for item in scanner if isinstance(item, Cases))
         cases = (run.raw(index) for run in runs for index in range(len(run)))
         if any(map(self.accepts, islice(cases, _CASES_TRIED))):
             return Likeness.SURE

@@ -18,6 +18,7 @@ _TITLES = re.compile(
     rb"(?:\s*+(?![-+]?[0-9]++(?![.)] +[^\s0-9]))(?![.#EOXeox]++\s*?\n)[^\n]{1,200}+\n){0,3}"
 )
 _TITLE_BYTES = 1024
+_CASES_PER_RUN = 16384
 _UNREAD_BYTES_COUNTED = 64 << 20
 
 
@@ -45,6 +46,7 @@ class Scanner(ABC):
         self.found = 0
         self.ended = False  # the window reaches the end of the file
         self.done = False
+        self.run_length = _CASES_PER_RUN
         self._chunks = iter(chunks)
         self._window_column = 1
 
@@ -85,7 +87,7 @@ class Scanner(ABC):
         if self.kernel is None or not self.wanted():
             return []
         *columns, first, last, line, starved = self.kernel.skim(
-            self.data, self.position, self.line, self.wanted()
+            self.data, self.position, self.line, min(self.wanted(), self.run_length)
         )
         starts, ends, lines = (array("q", column) for column in columns)
         if not starts:
