@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNELS := $(wildcard pipeline/problems/*/kernel.py pipeline/problems/*/*.pxd pipeline/problems/*/*.h)
+KERNELS := $(wildcard pipeline/problems/*/*kernel.py pipeline/problems/*/*.pxd pipeline/problems/*/*.h)
 
 .PHONY: run test lint bench fuzz clean
 
@@ -29,7 +29,7 @@ fuzz: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/python -m tests.fuzzing --seconds $(SECONDS_EACH) $(ARGS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info pipeline/problems/*/kernel.c pipeline/problems/*/*.so
+	rm -rf $(VENV) build dist *.egg-info pipeline/problems/*/*kernel.c pipeline/problems/*/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -284,7 +284,7 @@ def test_submitted_names_and_text_stay_text():
         (["leeann_2_55_1.out"], "id,name\n1,Ann Lee\n2,Cy Dee", {"leeann": 100, "Cy Dee": 0}),
         (["leeann_2_55_1.out"], "Name,Surname\nAnn,Lee\nAnn,Kim", {"leeann": 100, "Ann Kim": 0}),
         (["wang_20260001_5_1.out"], "学号,姓名\n20260001,王小明", {"王小明": 100}),
-        (["007/1.out"], "id,name\n7,Ann Lee", {"Ann Lee": 100}),
+        (["007/1.out"], "id,name\n7.0,Ann Lee\n---,---", {"Ann Lee": 100}),
         (
             ["j@a.example/1.out"],
             "name,email\nJo,j@a.example\nJan,j@b.example",

@@ -87,7 +87,8 @@ def _person(cells: dict[str, str]) -> Person | None:
     if last and not (name and last[0] in name[0].split()):
         name += last
     ids = [each.removeprefix("Participant ") for each in values(_IDS + _LOGINS)]
-    if name == ["Points Possible"] or not (name or ids):  # a row of Canvas's gradebook
+    # The first is a row of Canvas's gradebook.
+    if name == ["Points Possible"] or not _bare("".join(name + ids)):
         return None
     return Person(" ".join(name) or ids[0], tuple(ids))
 
@@ -99,7 +100,7 @@ def _spellings(name: str) -> set[str]:
 
 
 def _plain_id(text: str) -> str:
-    return text.casefold().lstrip("0")  # Excel drops leading zeros
+    return text.casefold().removesuffix(".0").lstrip("0")  # as a spreadsheet may have changed it
 
 
 class _Matcher:

@@ -5,8 +5,8 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
-from importlib.util import find_spec
 from itertools import islice
+from pathlib import Path
 from re import Pattern
 from typing import Any
 
@@ -26,12 +26,11 @@ _DECLINED = -1  # a kernel's flags for a case that it leaves to the reference pa
 
 def _compiled_kernel(problem_id: str) -> Any:
     """A new kernel, or None. The source of a kernel is never imported uncompiled."""
-    names = [f"pipeline.problems.{package}.kernel" for package in ("maps", problem_id)]
-    for name in names:
-        spec = find_spec(name)
-        if not (spec and spec.origin and spec.origin.endswith(tuple(EXTENSION_SUFFIXES))):
+    here = Path(__file__).parent
+    for source in (*here.glob("*kernel.py"), *(here.parent / problem_id).glob("*kernel.py")):
+        if not any(source.with_suffix(ending).exists() for ending in EXTENSION_SUFFIXES):
             return None
-    return import_module(names[-1]).Solver()
+    return import_module(f"pipeline.problems.{problem_id}.kernel").Solver()
 
 
 class MapProblem(Problem, ABC):
