@@ -9,7 +9,7 @@ run: $(VENV)/.built
 	$(BIN)/casewise solve inputs
 
 test: $(VENV)/.built $(VENV)/.tools
-	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
+	$(BIN)/python -m pytest -n auto $(ARGS)
 
 lint: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -230,6 +230,8 @@ def test_paths_decide_before_names_and_nothing_is_guessed():
     assert run.scores["score"].to_list() == [100, 0, 50]
     assert run.verdicts.filter(verdict="AMBIGUOUS")["case"].null_count() == 3
     assert scores(write(mirrored, "mine"), "nested") == {"mine": 100}
+    write({"data/sample/1.in": MARCH, "data/secret/1.in": BLOXORZ}, "package")
+    assert scores("mine", "package") == {"mine": 100}
     before = tree(".")
     printed = [
         line.split()

@@ -118,7 +118,7 @@ def test_an_answer_keeps_its_owner_whichever_inputs_are_selected():
 
 def test_beside_names_an_answer_under_another_ending_that_differs():
     write({"1.in": MARCH, "1.out": "Case 1: 9\n"})
-    assert "1.out and 1.ans conflict" in casewise("solve", "1.in", "--beside", expect=1).stderr
+    assert "kept 1.out, which differs" in casewise("solve", "1.in", "--beside", expect=1).stderr
 
 
 def test_inputs_in_a_folder_that_holds_a_run_are_still_found():

@@ -106,6 +106,23 @@ def test_against_lists_changed_answers_first_and_weighs_the_noise():
     assert "Largest regressions" in slower.stdout and "job counts differ" in slower.stderr
 
 
+def test_against_warns_when_nothing_pairs_and_pairs_two_lone_programs():
+    timed_run("before", [100], digest=["a"])
+    timed_run("now", [100], digest=["b"])
+    assert "nothing was compared" in casewise("report", "now", "--against", "before").stderr
+    write(
+        {
+            "1.in": MARCH,
+            "old.py": f"print({MARCH_ANSWER!r})",
+            "new.py": f"print({MARCH_ANSWER!r}); 1/0",
+        }
+    )
+    for name in ("old", "new"):
+        printed = casewise("judge", "1.in", f"{name}.py", "--no-sandbox", "-o", name).stdout
+    assert "0 passed every file" in printed
+    assert "1 answer changed" in casewise("report", "new", "--against", "old", expect=1).stdout
+
+
 def test_the_latest_run_is_the_default_and_a_rerun_drops_its_report():
     assert "no solve" in casewise("report", expect=2).stderr
     write({"1.in": MARCH, "2.in": BLOXORZ})

@@ -127,6 +127,7 @@ def test_a_file_error_is_a_row_and_a_file_warning_stands_on_its_first_case():
         ("b.in", 1, "ok"),
     ]
     assert tree("run/answers") == {"b.ans": "2\n" * many, "c.ans": ""}
+    assert "1 fault of a whole file" in printed.stdout
     assert "c.in: the file holds no cases" in printed.stderr
 
 

@@ -13,6 +13,10 @@ _STANDARD_ERRORS = 3
 _MAD_TO_DEVIATION = 1.4826
 # A whole run can be this much slower by the machine's mood, which no count of cases averages out.
 _DRIFT = 1.15
+_UNPAIRED = (
+    "nothing was compared: cases pair by their text, so both runs need the same inputs, "
+    "--split and --per-case, and several programs need the same names"
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,11 @@ class Comparison:
 
 
 def compare(now: Timings, before: Timings, infos: tuple[Manifest, Manifest]) -> Comparison:
-    keys = ["digest", *(["submission"] if "submission" in now.rows.columns else [])]
+    # One program against one pairs whatever they are called.
+    is_class = "submission" in now.rows.columns and any(
+        each.rows["submission"].n_unique() > 1 for each in (now, before)
+    )
+    keys = ["digest", "submission"] if is_class else ["digest"]
     outcome = pl.coalesce("answer", pl.format("({})", "status"))
     earlier = before.rows.group_by(keys).agg(
         answer_before=outcome.first(), time_before=pl.col("time").median()
@@ -60,7 +68,7 @@ def compare(now: Timings, before: Timings, infos: tuple[Manifest, Manifest]) -> 
         None if mean is None else math.exp(mean),
         noise,
         slower.sort(pl.col("time") - pl.col("time_before"), descending=True).head(50),
-        _cautions(*infos),
+        _cautions(*infos) + ([_UNPAIRED] if now.rows.height and not paired.height else []),
     )
 
 

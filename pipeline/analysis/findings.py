@@ -41,7 +41,7 @@ def _telling_fits(analysis: Analysis) -> list[Fit]:
 def _compared(comparison: Comparison) -> Iterator[str]:
     paired = counted(comparison.pairs, "paired case")
     if not comparison.pairs:
-        yield "No case of this run is in the earlier run, so there is nothing to compare."
+        yield "No case of this run is in the earlier run, so nothing was compared."
         return
     unpaired = f"; {comparison.unpaired:,} more have no partner" if comparison.unpaired else ""
     changed = comparison.changed.height
@@ -59,11 +59,12 @@ def _compared(comparison: Comparison) -> Iterator[str]:
 
 
 def _graded(grades: Grades) -> Iterator[str]:
+    flawless = (grades.scores["files_passed"] == grades.scores["files_total"]).sum()
     scored = grades.scores["score"].drop_nulls()
     if len(scored):
         yield (
             f"The median score of {counted(len(scored), 'submission')} is {scored.median():.1f}%; "  # type: ignore[str-bytes-safe]
-            f"{(scored == 100).sum():,} scored 100% and {(scored == 0).sum():,} scored 0."
+            f"{flawless:,} passed every file, and {(scored == 0).sum():,} scored 0."
         )
     if unscored := grades.scores.height - len(scored):
         yield f"{counted(unscored, 'submission')} could not be judged (JE)."
@@ -108,12 +109,12 @@ def _timed(analysis: Analysis, times: Timings) -> Iterator[str]:
             f"Half of the {counted(timed.height, unit)} took at most {duration(p50)}, and 99% at "
             f"most {duration(p99)}. The slowest, {place(slowest)}, took {longest}."
         )
-        yield _outliers(times)
+        yield _outliers(times, analysis.run.info["options"].get("repeat", 1))
     if times.has_start_up:
         yield "The times include each program's start-up."
 
 
-def _outliers(times: Timings) -> str:
+def _outliers(times: Timings, repeat: int) -> str:
     counts = dict(times.rows["cause"].drop_nulls().value_counts().rows())
     if not counts and times.timed["peers"].max() < LEAST_PEERS:  # type: ignore[operator]
         return f"There are too few {times.unit}s of any one size to tell outliers."
@@ -122,7 +123,11 @@ def _outliers(times: Timings) -> str:
     causes = "; ".join(
         f"{counts[cause]:,} {why}" for cause, why in _CAUSES.items() if cause in counts
     )
-    advice = " --repeat 5 filters disturbances out." if Cause.DISTURBED in counts else ""
+    advice = (
+        f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
+        if Cause.DISTURBED in counts
+        else ""
+    )
     return f"Far slower than {times.unit}s of like size: {causes}.{advice}"
 
 

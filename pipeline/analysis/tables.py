@@ -125,7 +125,10 @@ def regressions(analysis: Analysis, most: int) -> Table | None:
         "time": ("Now", duration),
         "ratio": ("Ratio", _ratio),
     }
-    return _table("Largest regressions", analysis.comparison.regressions.head(most), most, columns)
+    ratio = analysis.comparison.ratio or 1
+    is_real = analysis.comparison.is_clear and ratio > 1
+    title = "Largest regressions" + ("" if is_real else " (perhaps only noise)")
+    return _table(title, analysis.comparison.regressions.head(most), most, columns)
 
 
 def hardest(analysis: Analysis, most: int) -> Table | None:

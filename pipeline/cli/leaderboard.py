@@ -46,15 +46,12 @@ def print_grades(summary: "GradeSummary", *, quiet: bool, verbose: bool) -> int:
 
 
 def _print_scores(summary: "GradeSummary", *, verbose: bool) -> None:
+    flawless = sum(each.files_passed == each.files_total for each in summary.scores)
     scored = [each.score for each in summary.scores if each.score is not None]
     terminal.heading(
         f"{counted(len(summary.scores), 'submission')} (layout: {summary.layout}; "
         f"problem: {', '.join(summary.problems)})"
-        + (
-            f": median {median(scored):.1f}%, {scored.count(100):,} with full marks"
-            if scored
-            else ""
-        )
+        + (f": median {median(scored):.1f}%, {flawless:,} passed every file" if scored else "")
     )
     ranked = sorted(summary.scores, key=lambda each: (-(each.score or 0), -each.files_passed))
     shown = ranked if verbose else ranked[:_LEADERS]

@@ -45,6 +45,8 @@ def report(
     run, earlier = (None if path is None else Path(path) for path in (run_dir, against))
     most_rows = 1000 if verbose else terminal.SHOWN
     summary = job.report(run, _SAME_AS.get(by, by), earlier, force=force, most_rows=most_rows)
+    if run is None and not quiet:
+        terminal.say(f"Run: {summary.folder}")
     _print_table(summary.changed)
     if not quiet:
         for caution in summary.cautions:

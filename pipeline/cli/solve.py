@@ -73,6 +73,8 @@ def _print_summary(summary: "SolveSummary", chosen: "SolveOptions", *, verbose: 
     problems = ", ".join(f"{count:,} {problem}" for problem, count in tally.files.items())
     statuses = [f"{count:,} {status}" for status, count in tally.statuses.items() if count]
     statuses += [f"{tally.reused:,} reused"] if tally.reused else []
+    if tally.file_faults:
+        statuses.append(f"{counted(tally.file_faults, 'fault')} of a whole file")
     terminal.heading(
         f"{counted(tally.statuses.total(), 'case')} in {counted(tally.files.total(), 'file')}"
         f"{f' ({problems})' if problems else ''}, {duration(summary.seconds * 1e9)}: "

@@ -91,7 +91,8 @@ class Pairer:
         return naming.role_of(bare) is not naming.Role.INPUT and bool(_ANY_OUTPUT.fullmatch(bare))
 
     def is_named(self, path: str) -> bool:
-        return any(self._folders[test] == _folders(path) for test in self._matches(path))
+        own = _folders(path)
+        return any(self._folders[test][-len(own) :] == own for test in self._matches(path))
 
     def is_one_persons(self, paths: Sequence[str]) -> bool:
         named = [path for path in paths if self._matches(path)]

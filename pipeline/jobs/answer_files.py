@@ -108,7 +108,10 @@ class AnswerFiles:
             if len(answers) > 1:
                 read_answer(replace(test, answers=tuple(answers.values())))
         except Unreadable as error:
-            return str(error)
+            if not self._beside or path.as_posix() in {each.location for each in test.answers}:
+                return str(error)
+            older = test.answers[0].name
+            return f"kept {older}, which differs from the answer now in {path.name}; remove it"
         return None
 
     def _guard_inputs(self, path: Path) -> None:

@@ -36,6 +36,7 @@ class Tally:
     warnings: Warnings = field(default_factory=Warnings)
     faults: list[str] = field(default_factory=list)
     fault_count: int = 0
+    file_faults: int = 0
     slowest: tuple[int, str] | None = None
     # Distinct times grow only with the square root of the time spent, and give exact percentiles.
     _times: Counter[int | None] = field(default_factory=Counter)
@@ -53,6 +54,7 @@ class Tally:
         else:
             for case, status, message in zip(cases, statuses, messages, strict=True):
                 self.statuses[status] += case is not None
+                self.file_faults += case is None
                 if status != Status.OK:
                     self.fault(f"{place(file, case)}: {message}")
                 elif message:

@@ -81,7 +81,8 @@ class Framing:
             if end > len(lines):
                 expected = counted(end - at, "line")
                 raise InvalidCase(
-                    f"expected a case of {expected}, found {len(lines) - at:,}", lines[at][0]
+                    f"expected a case of {expected}, found {len(lines) - at:,}; check --split",
+                    lines[at][0],
                 )
             stretch = every[lines[at][0] - 1 : lines[end - 1][0]] if every else lines[at:end]
             yield "\n".join(line for _, line in stretch)
