@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -235,3 +236,25 @@ def test_kills_in_mid_write_never_mix_two_runs(unbroken):
         assert_whole_or_absent("run", unbroken)
     casewise("solve", "tests", "-o", "run", "--resume")
     assert assert_whole_or_absent("run", unbroken)
+
+
+def test_workers_start_while_another_thread_changes_the_environment():
+    """Importing NumPy does that, and `exec` fails if the C environment moves under it."""
+    script = f"""
+import ctypes, threading, pipeline
+
+def churn(libc=ctypes.CDLL(None)):
+    names = [b"CHURN%d" % number for number in range(300)]
+    while not done.is_set():
+        for name in names:
+            libc.setenv(name, b"1", 1)
+        for name in names:
+            libc.unsetenv(name)
+
+done = threading.Event()
+threading.Thread(target=churn, daemon=True).start()
+run = pipeline.solve("1.in", problem={str(MOODY[1])!r}, jobs=1)
+done.set()
+"""
+    write({"1.in": "crash\n" * 15})
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -253,7 +253,7 @@ def running(marker):
 def test_nothing_outlives_its_run(flags, ending):
     marker = f"40.{os.getpid()}"
     daemon = f'if (!fork()) {{ setsid(); execl("/bin/sleep", "sleep", "{marker}", NULL); }}'
-    write({"a.c": c(daemon + ("usleep(300000);" if ending == "exit" else "sleep(30);"))})
+    write({"a.c": c(daemon + ("usleep(900000);" if ending == "exit" else "sleep(30);"))})
     process = start("judge", "tests", "a.c", "--time-limit", 20, *flags)
     wait_for(lambda: running(marker))
     if ending != "exit":

@@ -1,5 +1,6 @@
 """The local pool: a thread for each worker process, behind the futures interface."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -30,6 +31,8 @@ class Pool:
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
+        # A copy: `exec` fails if another thread, importing NumPy say, changes the live one.
+        self._environment = dict(os.environ)
         self._threads = ThreadPoolExecutor(jobs)
         self._workers: dict[int, WorkerProcess] = {}  # by the thread that talks to each
         self._wanted_until: dict[int, Callable[[], bool]] = {}
@@ -51,7 +54,7 @@ class Pool:
                 if self._closed.is_set() or is_abandoned():
                     raise CancelledError
                 if thread not in self._workers:
-                    self._workers[thread] = WorkerProcess()
+                    self._workers[thread] = WorkerProcess(self._environment)
                 self._wanted_until[thread] = is_abandoned
             try:
                 return self._workers[thread].solve(part, settings)

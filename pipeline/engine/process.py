@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -33,7 +34,7 @@ class WorkerLost(Exception):
 
 
 class WorkerProcess:
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
         shared = system.SharedMemory(Heartbeat.BYTES)
         self._heartbeat = Heartbeat(shared.memory)
         self._heartbeat.rest()
@@ -43,6 +44,7 @@ class WorkerProcess:
                 [*command, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                env=environment,
                 **system.worker_options(shared.inherited),
             )
         except OSError as error:

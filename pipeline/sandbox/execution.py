@@ -180,7 +180,7 @@ class Executor:
                     stdout=target,
                     stderr=subprocess.PIPE,
                     cwd=command.folder,
-                    env={} if self.sandbox else None,
+                    env={} if self.sandbox else job["environment"],
                     pass_fds=[writing],
                     start_new_session=True,
                 )
