@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from pipeline.common.words import as_bytes, printable
-from pipeline.grading.key import Key, cell
+from pipeline.grading.key import Key
 from pipeline.grading.scores import Score
 from pipeline.grading.verdicts import Marks
 from pipeline.grading.wording import described
@@ -70,7 +70,7 @@ def _case_lines(key: Key, marks: Marks, *, show_expected: bool) -> Iterator[str]
     def fate(position: tuple[int, int]) -> tuple[int, str]:
         index, case = position
         each = marks.cases[case]
-        expected = cell(key.parts[case - 1] or b"") if show_expected else None
+        expected = key.shown(case) if show_expected else None
         return case - index if each.got is None else -case, described(each, expected)
 
     for (_, text), run in groupby(enumerate(marks.failed_cases), fate):

@@ -59,6 +59,9 @@ class Key:
     def label_text(self, number: int) -> bytes:
         return _labelled(self.label or "", number)
 
+    def shown(self, number: int) -> str:
+        return cell(self.parts[number - 1] or b"")
+
     def alone(self, number: int) -> "Key":
         """The key for an input that holds only this case."""
         part = self.parts[number - 1] or b""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pipeline.common.words import quoted
-from pipeline.grading.key import Key, cell
+from pipeline.grading.key import Key
 from pipeline.grading.verdicts import Mark, Marks, Verdict
 
 
@@ -19,7 +19,7 @@ def described(each: Mark, expected: str | None = None) -> str:
 def against_solver(key: Key, marks: Marks) -> Iterator[tuple[int | None, int | None, str]]:
     """Case, line and message for each way in which an answer file differs from the solver."""
     for case in marks.failed_cases:
-        each, right = marks.cases[case], quoted(cell(key.parts[case - 1] or b""))
+        each, right = marks.cases[case], quoted(key.shown(case))
         if each.verdict == Verdict.MISSING:
             message = f"no answer; the solver gives {right}"
         elif each.message:

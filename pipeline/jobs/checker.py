@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pipeline.common.errors import CasewiseError
 from pipeline.common.words import as_bytes, counted, printable
-from pipeline.grading.key import Key, cell
+from pipeline.grading.key import Key
 from pipeline.grading.marking import mark
 from pipeline.grading.tokens import Comparison, number
 from pipeline.grading.wording import described
@@ -53,9 +53,7 @@ def check(test: Path, answer: Path, feedback_dir: Path, output: bytes, rules: Co
     failed = marks.failed_cases
     lines = [f"{len(failed):,} of {counted(len(key.parts), 'case')} wrong"]
     for case in failed[:_CASES_TOLD]:
-        lines.append(
-            f"case {case}: {described(marks.cases[case], cell(key.parts[case - 1] or b''))}"
-        )
+        lines.append(f"case {case}: {described(marks.cases[case], key.shown(case))}")
     lines += map(described, marks.file)
     scratch = feedback_dir / ".judgemessage.tmp"
     scratch.write_bytes(as_bytes("".join(f"{printable(line)}\n" for line in lines)))

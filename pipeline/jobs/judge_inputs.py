@@ -1,10 +1,10 @@
 """What judged programs read: each test's decoded text, and each of its cases as a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from io import BytesIO
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import xxhash
 
@@ -19,9 +19,6 @@ from pipeline.jobs.solver_choice import users_code
 from pipeline.jobs.solving import scanned
 from pipeline.problems.cases import Cases
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 
 @dataclass(frozen=True)
 class Task:
@@ -33,7 +30,7 @@ class Task:
     digest: str
     size: int | None
     identity: str  # a hash of the input and its key
-    open: "Callable[[], IO[bytes]]"
+    open: Callable[[], IO[bytes]]
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-from pipeline.common.errors import CasewiseError, FaultFound
+from pipeline.common.errors import FaultFound
 from pipeline.common.words import as_bytes
-from pipeline.grading.key import Key, cell
+from pipeline.grading.key import Key
 from pipeline.grading.runs import overall
 from pipeline.grading.tokens import Comparison
 from pipeline.grading.verdicts import Verdict
@@ -32,7 +32,7 @@ from pipeline.jobs.shrinking import Input, shrunk
 from pipeline.jobs.solver_choice import languages_of, users_code
 from pipeline.problems.interface import Drawing, Problem
 from pipeline.sandbox.execution import Ending
-from pipeline.sandbox.programs import CompileError, Program, ToolError
+from pipeline.sandbox.programs import Program, must_compile
 from pipeline.sandbox.sources import read_program
 from pipeline.solvers.descriptions import Solver
 from pipeline.store.folder import RunFolder, claim
@@ -124,11 +124,8 @@ def stress(
         bench = stack.enter_context(open_bench(options.programs, [path.parent, folder.path]))
         threads = stack.enter_context(ThreadPoolExecutor(jobs))
         stack.callback(bench.stop)
-        try:
+        with must_compile(path.name):
             program = threads.submit(bench.build, source).result()
-        except (CompileError, ToolError) as error:
-            first, *more = str(error).split("\n")
-            raise CasewiseError(f"can't compile {path.name}: {first}", more) from error
         tester = _Tester(bench, program, solver, options.comparison.rules(), threads)
         observer.start("Searching", options.seconds, "cases")
         inputs, failures = _inputs(solver.problem, options.seed), list[_Failure]()
@@ -224,7 +221,7 @@ def _written(
     case = next(iter(marks.failed_cases), None)
     fault = described(marks.file[0]) if marks.file else ""
     if case and failure.trial.execution.ending is Ending.OK:
-        fault = described(marks.cases[case], cell(key.parts[case - 1] or b""))
+        fault = described(marks.cases[case], key.shown(case))
     drawing = None
     if problem._has("draw"):
         with users_code(problem):

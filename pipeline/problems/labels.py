@@ -31,3 +31,9 @@ def split_at_labels(output: bytes, label: str) -> list[bytes] | None:
     if leading.strip() or numbers != list(range(1, len(numbers) + 1)):
         return None
     return parts[1::2]
+
+
+def without_labels(output: bytes) -> bytes:
+    label = label_of(output)
+    parts = split_at_labels(output, label) if label else None
+    return output if parts is None else b" ".join(parts)

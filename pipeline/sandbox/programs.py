@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -28,6 +29,16 @@ class CompileError(Exception):
 
 class ToolError(Exception):
     """Not the program's fault: a missing compiler, or a sandbox that fails."""
+
+
+@contextmanager
+def must_compile(name: str) -> Iterator[None]:
+    """For a program that the user named: there, failing to build stops the job."""
+    try:
+        yield
+    except (CompileError, ToolError) as error:
+        first, *more = str(error).split("\n")
+        raise CasewiseError(f"can't compile {name}: {first}", more) from error
 
 
 @dataclass(frozen=True)

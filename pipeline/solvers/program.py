@@ -64,9 +64,7 @@ class ProgramSolver(Solver):
                 f"the run on the whole file, which checks the split, failed: {whole.message[0]}",
             )
         output = self.problem._render(1, whole.answer)
-        label = labels.label_of(output)
-        parts = labels.split_at_labels(output, label) if label else None
-        together = iter(b" ".join(parts).split() if parts is not None else output.split())
+        together = iter(labels.without_labels(output).split())
         for case, answer in enumerate(answers, 1):
             alone = as_bytes(answer or "").split()
             if alone != (there := [token for _, token in zip(alone, together, strict=False)]):
@@ -85,12 +83,9 @@ def compiled(
     source, path = read_program(path, languages), path.absolute()
     language = source.language
     with tempfile.TemporaryDirectory(prefix="casewise-") as scratch:
-        try:
-            in_place = None if language.file_name or not language.headers else path
+        in_place = None if language.file_name or not language.headers else path
+        with programs.must_compile(path.name):
             program = programs.build(source, Path(scratch, "solver"), Executor(None), in_place)
-        except (programs.CompileError, programs.ToolError) as error:
-            first, *more = str(error).split("\n")
-            raise CasewiseError(f"can't compile {path.name}: {first}", more) from error
         # It runs as the user would run it: from here, where it lies, and with their packages.
         own = {"{build}/{main}": str(path), "{python}": sys.executable}
         words = tuple(
@@ -155,7 +150,9 @@ class _ProgramProblem(Problem):
             return Outcomes.single(Status.ERROR, message="the solver's output is not UTF-8 text")
         if is_check:
             return Outcomes.single(Status.OK, answer=output.removesuffix("\n"))
-        answer = _unlabelled(output) if self._framing else output.removesuffix("\n")
+        answer = output.removesuffix("\n")
+        if self._framing:
+            answer = as_text(labels.without_labels(as_bytes(output))).strip()
         if not output.strip():
             return Outcomes.single(Status.ERROR, message="the solver printed nothing")
         return stepwise.solved(Solution(answer, size=len(stdin)), [], times)
@@ -169,12 +166,6 @@ class _ProgramProblem(Problem):
 
     def _render(self, first: int, answers: Sequence[str | None]) -> bytes:
         return as_bytes("".join(f"{answer}\n" for answer in answers if answer))
-
-
-def _unlabelled(output: str) -> str:
-    label = labels.label_of(as_bytes(output))
-    parts = labels.split_at_labels(as_bytes(output), label) if label else None
-    return as_text(b" ".join(parts)).strip() if parts else output.strip()
 
 
 def _failure(run: Execution) -> Outcomes:
