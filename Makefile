@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNELS := $(wildcard pipeline/problems/*/*kernel.py pipeline/problems/*/*.pxd pipeline/problems/*/*.h)
+KERNELS := $(wildcard pipeline/builtin/*/*kernel.py pipeline/builtin/*/*.pxd pipeline/builtin/*/*.h)
 
 .PHONY: run test lint bench fuzz clean
 
@@ -20,7 +20,7 @@ lint: $(VENV)/.built $(VENV)/.tools
 # Measures an installed copy, as users run it.
 bench:
 	$(PYTHON) -m venv build/bench
-	build/bench/bin/python -m pip install --quiet '.[cluster]' typer
+	build/bench/bin/python -m pip install --quiet '.[cluster]'
 	build/bench/bin/python -m pip install --quiet --force-reinstall --no-deps .
 	build/bench/bin/python -m benchmarks $(ARGS)
 
@@ -29,7 +29,7 @@ fuzz: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/python -m tests.fuzzing --seconds $(SECONDS_EACH) $(ARGS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info pipeline/problems/*/*kernel.c pipeline/problems/*/*.so
+	rm -rf $(VENV) build dist *.egg-info pipeline/builtin/*/*kernel.c pipeline/builtin/*/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,27 +7,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pipeline.cases.outcomes import Solution
+    from pipeline.commands.generate import generate
+    from pipeline.commands.grade import grade
+    from pipeline.commands.judge import judge
+    from pipeline.commands.report import report
+    from pipeline.commands.show import show
+    from pipeline.commands.solve import solve
+    from pipeline.commands.stress import stress
+    from pipeline.commands.validate import validate
+    from pipeline.common.diagnostics import InvalidCase
     from pipeline.common.errors import CasewiseError
-    from pipeline.jobs.api import grade, judge, load, solve
-    from pipeline.problems.cases import InvalidCase
-    from pipeline.problems.interface import Problem
-    from pipeline.problems.outcomes import Solution
+    from pipeline.store.run import load
+    from pipeline.tasks.problem import Problem
 
-__version__ = "0.1.0"
-__all__ = ["CasewiseError", "InvalidCase", "Problem", "Solution", "grade", "judge", "load", "solve"]
+__version__ = "0.2.0"
+__all__ = [
+    "CasewiseError", "InvalidCase", "Problem", "Solution",
+    "generate", "grade", "judge", "load", "report", "show", "solve", "stress", "validate",
+]  # fmt: skip
 
 _HOMES = {
     "CasewiseError": "common.errors",
-    "InvalidCase": "problems.cases",
-    "Problem": "problems.interface",
-    "Solution": "problems.outcomes",
+    "InvalidCase": "common.diagnostics",
+    "Problem": "tasks.problem",
+    "Solution": "cases.outcomes",
+    "load": "store.run",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'pipeline' has no attribute '{name}'")
-    return getattr(import_module(f"pipeline.{_HOMES.get(name, 'jobs.api')}"), name)
+    return getattr(import_module(f"pipeline.{_HOMES.get(name, f'commands.{name}')}"), name)
 
 
 def __dir__() -> list[str]:

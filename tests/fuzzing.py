@@ -81,11 +81,11 @@ def check(name, data, rng):
 
     # A new kernel, since buffers grown by earlier cases would hide an overrun.
     kernel, reference = PROBLEMS[name](), PROBLEMS[name](use_kernel=False)
-    assert kernel._compiled
+    assert kernel.kernel
     expected = outline(reference, data)
     assert outline(kernel, data) == expected
     assert outline(PROBLEMS[name](), data, rng.randint(1, 200)) == expected
-    assert kernel._likeness([data]) == reference._likeness([data])
+    assert kernel.match([data]) == reference.match([data])
     case = data.partition(b"\n")[2] if name == "march" else data.removesuffix(b"0 0\n")
     assert reference.accepts(case) == PROBLEMS[name]().accepts(case)
 

@@ -1,9 +1,10 @@
 """Seeded random maps, legal or irregular, and ways to solve a text without the command."""
 
-from pipeline.problems.bloxorz.problem import Bloxorz
-from pipeline.problems.cases import Cases
-from pipeline.problems.march.problem import March
-from pipeline.problems.outcomes import Heartbeat
+from pipeline.builtin.bloxorz.problem import Bloxorz
+from pipeline.builtin.march.problem import March
+from pipeline.cases.split import Cases
+from pipeline.engine.heartbeat import Heartbeat
+from pipeline.tasks.builtin import MapSolver
 
 PROBLEMS = {"march": March, "bloxorz": Bloxorz}
 
@@ -53,10 +54,15 @@ def outline(problem, data, chunk_bytes=1 << 20):
     """Every case as (line, status, answer, message), and every finding about the file."""
     chunks = [data[at : at + chunk_bytes] for at in range(0, len(data), chunk_bytes)]
     cases, findings = [], []
-    for item in problem._scan(chunks):
+    for item in problem.scanner(chunks):
         if isinstance(item, Cases):
-            solved = problem._solve_all(item, 1, Heartbeat())
+            solved = MapSolver(problem).solve(item, 1, Heartbeat())
             cases += zip(item.lines, solved.status, solved.answer, solved.message, strict=True)
         else:
             findings.append(item)
     return cases, findings
+
+
+def split(name, text):
+    runs = [item for item in PROBLEMS[name]().scanner([text.encode()]) if isinstance(item, Cases)]
+    return [run.text(index) for run in runs for index in range(len(run))]

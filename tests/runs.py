@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pipeline
-from pipeline.store.folder import claim
+from pipeline.store.folder import open_run_folder
 from pipeline.store.schemas import TABLES
-from pipeline.store.tables import writing
+from pipeline.store.tables import write_table
 
 
 def timed_run(name, solve_ns, jobs=2, **columns):
@@ -23,9 +23,9 @@ def timed_run(name, solve_ns, jobs=2, **columns):
         "solve_ns": solve_ns,
         **columns,
     }
-    with claim(Path(name), "solve", [Path("tests")], force=False) as folder:
+    with open_run_folder(Path(name), "solve", [Path("tests")], force=False) as folder:
         folder.begin("solve", [Path("tests")], {"jobs": jobs, "repeat": 1}, resume=False)
-        with writing(folder, "results") as writer:
+        with write_table(folder, "results") as writer:
             writer.add({column: given.get(column, [None] * count) for column in TABLES["results"]})
         folder.finish(faults=0)
     return pipeline.load(name)

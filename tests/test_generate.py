@@ -153,3 +153,46 @@ def test_a_right_program_passes_and_a_broken_one_is_an_error():
     assert "No failure" in casewise("stress", "right.cpp", "-p", "march", "--seconds", 2).stdout
     assert "can't compile" in casewise("stress", "typo.cpp", "-p", "march", expect=2).stderr
     assert not Path("outputs").exists()
+
+
+LOOPING = """
+import pipeline
+
+def loop_in(name):
+    while name == LOOP:
+        pass
+
+class Echo(pipeline.Problem):
+    def split(self, text):
+        return loop_in("split") or text.split()
+
+    def solve(self, case):
+        return loop_in("solve") or case
+
+    def check(self, case):
+        return loop_in("check") or []
+
+    def join(self, cases):
+        return loop_in("join") or "\\n".join(cases) + "\\n"
+
+    def generate(self, family, rng, size):
+        return loop_in("generate") or str(rng.randint(1, 9))
+
+    def shrink(self, case):
+        return loop_in("shrink") or []
+"""
+
+
+@pytest.mark.parametrize("command", [["generate"], ["stress", "a.py", "--no-sandbox"]], ids=str)
+@pytest.mark.parametrize("method", ["generate", "join", "split", "solve", "check"])
+def test_a_problem_that_loops_is_stopped(command, method):
+    write({"echo.py": f"LOOP = '{method}'{LOOPING}", "a.py": "print(0)"})
+    printed = casewise(*command, "-p", "echo.py", "--case-timeout", 0.3, expect=1).stderr
+    assert f"`{method}` took longer than 0.3 s" in printed and not Path("outputs").exists()
+
+
+def test_a_shrinker_that_loops_does_not_lose_the_counterexample():
+    write({"echo.py": f"LOOP = 'shrink'{LOOPING}", "a.py": "print(0)"})
+    options = ("-p", "echo.py", "--case-timeout", 0.3, "--no-sandbox", "-o", "run")
+    assert "`shrink` took longer" in casewise("stress", "a.py", *options, expect=1).stderr
+    assert len(Path("run/counterexample.in").read_text().split()) == 1

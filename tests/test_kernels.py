@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
-from pipeline.problems.bloxorz import parsing as bloxorz_parsing
-from pipeline.problems.bloxorz import rules as bloxorz_rules
-from pipeline.problems.march import parsing as march_parsing
-from pipeline.problems.march import rules as march_rules
+from pipeline.builtin.bloxorz import parsing as bloxorz_parsing
+from pipeline.builtin.bloxorz import rules as bloxorz_rules
+from pipeline.builtin.march import parsing as march_parsing
+from pipeline.builtin.march import rules as march_rules
 from tests.maps import MAKERS, PROBLEMS, outline, small_file
 from tests.support import casewise, require
 
@@ -19,7 +19,7 @@ BEYOND = {"march": [(101, 103), (2, 700), (700, 1)], "bloxorz": [(501, 19), (9, 
 
 
 def test_the_kernels_are_compiled():
-    require(all(problem()._compiled for problem in PROBLEMS.values()), "needs a C compiler")
+    require(all(problem().kernel for problem in PROBLEMS.values()), "needs a C compiler")
     assert "(kernels compiled)" in casewise("--version").stdout
 
 
@@ -32,7 +32,7 @@ def sizes(name, rng):
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_kernel_equals_reference(name):
     kernel, reference, rng = PROBLEMS[name](), PROBLEMS[name](use_kernel=False), Random(1)
-    require(kernel._compiled, "needs a C compiler")
+    require(kernel.kernel, "needs a C compiler")
     cases = [MAKERS[name](rng, *size) for size in sizes(name, rng)]
     rng.shuffle(cases)  # so that a small map inherits a large one's buffers
     assert all(kernel.kernel.accepts(case.encode()) for case in cases)

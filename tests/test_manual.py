@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.cli.main import COMMANDS
+from pipeline.cli.app import COMMANDS
 from pipeline.store.schemas import TABLES
 from tests.support import ROOT, casewise, require_sandbox
 

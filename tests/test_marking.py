@@ -8,19 +8,19 @@ from random import Random
 
 import pytest
 
-from pipeline.grading.key import Key
-from pipeline.grading.marking import mark
-from pipeline.grading.tokens import Comparison
-from pipeline.jobs import checker
+from pipeline.checking.key import AnswerKey
+from pipeline.checking.marking import mark
+from pipeline.checking.tokens import TokenChecker
+from pipeline.commands import checker
 from tests.support import casewise, require, write
 
-LABELLED = Key.from_answers(["3", "-1", "7"], "Case {}: ", words=["-1"])
-PLAIN = Key.from_answers(["3", "Impossible", "7"], "", words=["Impossible"])
-BLOCKS = Key.from_text(b"Case #1:\n1 2\n3 4\nCase #2: YES\n")
+LABELLED = AnswerKey.from_answers(["3", "-1", "7"], "Case {}: ", words=["-1"])
+PLAIN = AnswerKey.from_answers(["3", "Impossible", "7"], "", words=["Impossible"])
+BLOCKS = AnswerKey.from_text(b"Case #1:\n1 2\n3 4\nCase #2: YES\n")
 
 
 def verdicts(key, output, **rules):
-    marks = mark(key, output.replace("/", "\n").encode(), Comparison(**rules))
+    marks = mark(key, output.replace("/", "\n").encode(), TokenChecker(**rules))
     cases = [marks.cases[case].verdict if case in marks.cases else "AC" for case in key.numbers]
     return " ".join([*cases, *(f"+{each.verdict}" for each in marks.file)])
 
@@ -63,10 +63,14 @@ def verdicts(key, output, **rules):
         (PLAIN, "Case 1: 3/Case 2: Impossible/Case 3: 8/", "PE PE WA"),
         (BLOCKS, "Case #1:/1 2/3 5/Case #2: yes/", "WA AC"),
         (BLOCKS, "Case #1:/1 2/3 4/took 3 ms/Case #2: YES/NO/", "AC WA +EXTRA"),
-        (Key.from_text(b"YES 1\nNO\n"), "NO 1/NO/", "WA AC"),
-        (Key.from_text(b""), "x", "+EXTRA"),
-        (Key.from_answers(["3", None, "7"], ""), "3/whatever it is/7/", "AC AC"),
-        (Key.from_answers(["3"], "Case {}: ", is_open_ended=True), "Case 1: 3/Case 2: 9/", "AC"),
+        (AnswerKey.from_text(b"YES 1\nNO\n"), "NO 1/NO/", "WA AC"),
+        (AnswerKey.from_text(b""), "x", "+EXTRA"),
+        (AnswerKey.from_answers(["3", None, "7"], ""), "3/whatever it is/7/", "AC AC"),
+        (
+            AnswerKey.from_answers(["3"], "Case {}: ", is_open_ended=True),
+            "Case 1: 3/Case 2: 9/",
+            "AC",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -135,9 +139,9 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
         (answer, output), flags = generated_pair(rng), rng.choice(FLAGS)
         paths[1].write_bytes(answer)
         code = subprocess.run([default_validator, *paths, *flags], input=output).returncode
-        rules = checker.comparison_of(flags)
+        rules = checker.parse_flags(flags)
         assert code == (42 if checker.check(*paths, output, rules) else 43), (answer, output, flags)
-        assert mark(Key.from_text(answer), output, rules).passed == (code == 42)
+        assert mark(AnswerKey.from_text(answer), output, rules).passed == (code == 42)
         accepted += code == 42 and answer != output
     assert accepted > 500
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
-from pipeline.problems.framing import Framing
+from pipeline.cases.framing import Framing
 from tests.support import (
     PLUGINS,
     ROOT,

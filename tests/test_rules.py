@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipeline.problems.cases import Gravity
+from pipeline.common.diagnostics import Severity
 from tests.maps import PROBLEMS, outline
 from tests.support import BLOXORZ_CASE, MARCH_CASE, MARCH_TWO_TURNS
 
@@ -134,22 +134,22 @@ def test_an_invalid_case_names_its_line_and_costs_only_itself(solve, name, case,
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "solved", "gravity", "cause"),
+    ("name", "text", "solved", "severity", "cause"),
     [
-        ("march", "0\n", 0, Gravity.IRREGULAR, "no cases"),
-        ("march", "31\n" + MARCH_CASE * 31, 31, Gravity.IRREGULAR, "T is above"),
-        ("march", "-1\n" + MARCH_CASE, 0, Gravity.INVALID, "found -1; 5 lines from here went"),
-        ("march", "3\n" + MARCH_CASE * 2, 2, Gravity.INVALID, "expected 3 cases (T), found 2"),
-        ("march", "1\n" + MARCH_CASE * 3, 1, Gravity.INVALID, "8 lines from here went unread"),
-        ("bloxorz", "0 0\n", 0, Gravity.IRREGULAR, "no cases"),
-        ("bloxorz", BLOXORZ_CASE, 1, Gravity.IRREGULAR, "closing '0 0' is missing"),
-        ("bloxorz", (BLOXORZ_CASE + "0 0\n") * 2, 1, Gravity.INVALID, "5 lines from here went"),
+        ("march", "0\n", 0, Severity.IRREGULAR, "no cases"),
+        ("march", "31\n" + MARCH_CASE * 31, 31, Severity.IRREGULAR, "T is above"),
+        ("march", "-1\n" + MARCH_CASE, 0, Severity.INVALID, "found -1; 5 lines from here went"),
+        ("march", "3\n" + MARCH_CASE * 2, 2, Severity.INVALID, "expected 3 cases (T), found 2"),
+        ("march", "1\n" + MARCH_CASE * 3, 1, Severity.INVALID, "8 lines from here went unread"),
+        ("bloxorz", "0 0\n", 0, Severity.IRREGULAR, "no cases"),
+        ("bloxorz", BLOXORZ_CASE, 1, Severity.IRREGULAR, "closing '0 0' is missing"),
+        ("bloxorz", (BLOXORZ_CASE + "0 0\n") * 2, 1, Severity.INVALID, "5 lines from here went"),
     ],
 )
-def test_faults_of_a_whole_file(solve, name, text, solved, gravity, cause):
+def test_faults_of_a_whole_file(solve, name, text, solved, severity, cause):
     cases, [finding] = solve(name, text)
     assert [status for _, status, _, _ in cases] == ["ok"] * solved
-    assert finding.gravity is gravity and cause in finding.message
+    assert finding.severity is severity and cause in finding.message
 
 
 def test_a_wrapped_march_file_survives_a_bad_tile(solve):

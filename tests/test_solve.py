@@ -70,7 +70,7 @@ def test_a_mixed_folder_gives_answers_tables_and_a_summary():
         pyarrow.parquet.read_metadata(folder / "results.parquet").metadata[b"format_version"]
         == b"1"
     )
-    assert run.ok and run.info["solver"]["compiled"] == maps.March()._compiled
+    assert run.ok and run.info["solver"]["compiled"] == bool(maps.March().kernel)
     assert [item["file"] for item in run.info["inputs"]] == ["2.in", "10.in", "sub/a.in"]
     p50, p99 = np.percentile(run.results["solve_ns"], [50, 99])
     slowest = run.results.sort("solve_ns", descending=True, maintain_order=True).row(0, named=True)
@@ -88,7 +88,7 @@ def test_a_mixed_folder_gives_answers_tables_and_a_summary():
 def test_answers_do_not_depend_on_jobs_or_batching():
     rng = Random(6)
     texts = {name: maps.small_file(name, rng, 400) for name in maps.PROBLEMS}
-    cases = {name: list(maps.PROBLEMS[name]().split(text)) for name, text in texts.items()}
+    cases = {name: maps.split(name, text) for name, text in texts.items()}
     # Far more than one chunk and one batch.
     write({f"{name}.in": maps.PROBLEMS[name]().join(cases[name] * 100) for name in texts}, "tests")
     expected = [

@@ -1,11 +1,13 @@
 """Files as editors and locales save them give the answers of the clean file."""
 
+from functools import partial
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import pipeline
-from pipeline.intake.decoding import decode
+from pipeline.files.text import Decoder
 from tests.support import BLOXORZ, BLOXORZ_ANSWER, MARCH, MARCH_ANSWER, casewise, tree, write
 
 
@@ -74,4 +76,50 @@ def test_a_look_alike_character_is_named():
 def test_decoding_does_not_depend_on_where_chunks_end(form, size):
     data = SAVED[form](MARCH * 4)
     chunks = [data[at : at + size] for at in range(0, len(data), size)]
+    decode = partial(Decoder().stream, name="1.in")
     assert b"".join(decode(chunks)) == b"".join(decode([data]))
+
+
+@pytest.mark.parametrize("stray", [b"\xff", b"\xca"])
+def test_a_stray_byte_is_no_space(stray):
+    write({"tests/1.in": "?\n", "tests/1.ans": "5\n", "class/ann/1.out": b"5" + stray + b"\n"})
+    assert pipeline.grade("tests", "class", problem="none").scores["score"].to_list() == [0]
+    casewise("checker", "tests/1.in", "tests/1.ans", ".", stdin=b"5" + stray + b"\n", expect=43)
+
+
+@pytest.mark.parametrize("text", ["5 7\u200b\n", "ÄÖÜäöüß\n", "§§§¶¶\n", "┌─┐\n"])
+@pytest.mark.parametrize("given", [None, "cp1251"])
+@pytest.mark.parametrize("saved", ["utf-8", "utf-16"])
+def test_unicode_is_never_taken_for_a_code_page(text, given, saved):
+    decoder = Decoder(given)
+    assert decoder.decode(text.encode(saved), "1.out") == text.encode() and not decoder.guesses
+
+
+def test_a_guessed_code_page_is_named_and_can_be_overruled():
+    def names(roster, *options):
+        write({"1.in": MARCH, "class/ann/1.out": MARCH_ANSWER, "roster.csv": roster})
+        arguments = ("grade", "1.in", "class", "--roster", "roster.csv", "-o", "run", *options)
+        return casewise(*arguments).stdout, set(pipeline.load("run").scores["name"]) - {"ann"}
+
+    printed, found = names("name\nИван Петров\nМария Сидорова\n".encode("cp1251"))
+    assert found == {"Иван Петров", "Мария Сидорова"}
+    assert "roster.csv as cp1251" in printed and "--encoding" in printed
+    assert pipeline.load("run").info["guessed_encodings"] == {"cp1251": ["roster.csv"]}
+    printed, found = names("name\nŁukasz Żak\n".encode("cp1250"), "--encoding", "cp1250")
+    assert found == {"Łukasz Żak"} and "--encoding" not in printed
+    assert "unknown" in casewise("solve", "1.in", "--encoding", "hex", expect=2).stderr
+
+
+def test_an_error_in_guessed_text_names_the_option_even_when_quiet():
+    write({"1.in": BLOXORZ.replace(" ", "\u3000").encode("gbk")})  # as good a Big5 file
+    assert "--encoding" in casewise("solve", "1.in", "-q", expect=1).stderr
+    run = pipeline.solve("1.in", encoding="gbk")
+    assert tree(run.path / "answers") == {"1.ans": BLOXORZ_ANSWER}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp932"])
+def test_a_large_file_is_decoded_wherever_its_chunks_end(encoding):
+    text = "1 2\n" * 400_000 + "こんにちは せかい\n" * 300_000
+    data = text.encode(encoding)
+    chunks = (data[at : at + 1_100_001] for at in range(0, len(data), 1_100_001))
+    assert b"".join(Decoder().stream(chunks, "1.in")) == text.encode()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from pipeline.analysis import grades, statistics, timings
-from pipeline.analysis.comparison import Comparison, compare
+from pipeline.analysis.changes import RunDiff, diff_runs
 from pipeline.analysis.grades import Grades
 from pipeline.analysis.timings import Timings
 from pipeline.common.errors import CasewiseError
@@ -22,7 +22,7 @@ class Analysis:
     summary: pl.DataFrame
     fits: list[statistics.Fit]
     grades: Grades | None
-    comparison: Comparison | None
+    diff: RunDiff | None
 
     def slowest(self, count: int) -> pl.DataFrame:
         if self.timings is None:
@@ -36,12 +36,12 @@ def analyse(run: Run, by: str, against: Run | None) -> Analysis:
         raise CasewiseError(
             f"{run.path} holds a {command} run; report reads solve, grade and judge"
         )
-    times, comparison = timings.of_run(run), None
+    times, diff = timings.of_run(run), None
     if against:
         before = timings.of_run(against)
         if times is None or before is None or against.info["command"] != command:
             raise CasewiseError("--against compares two solve runs, or two judge runs")
-        comparison = compare(times, before, (run.info, against.info))
+        diff = diff_runs(times, before, (run.info, against.info))
     if times is None:
         return Analysis(run, by, None, pl.DataFrame(), [], grades.of_run(run), None)
     times = replace(times, rows=statistics.with_outliers(times.rows))
@@ -54,5 +54,5 @@ def analyse(run: Run, by: str, against: Run | None) -> Analysis:
         summary,
         statistics.fits(times.timed, has_start_up=times.has_start_up),
         grades.of_run(run),
-        comparison,
+        diff,
     )

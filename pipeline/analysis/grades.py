@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from pipeline.store.run import Run
-from pipeline.store.schemas import UNATTEMPTED
+from pipeline.analysis.hardest import HardestCases
+from pipeline.store.run import Run, read_table
 
 _SAFETY_FACTOR = 2
 _LIMIT_STEP_SECONDS = 0.5
@@ -33,16 +33,7 @@ class Grades:
 def of_run(run: Run) -> Grades | None:
     if run.info["command"] not in ("grade", "judge"):
         return None
-    cases = run._read("verdicts", ["submission", "file", "case", "verdict"]).drop_nulls("case")
-    verdict = pl.col("verdict")
-    tried = ~verdict.is_in(UNATTEMPTED)
-    hardest = (
-        cases.filter(tried.any().over("submission"))
-        .group_by("file", "case", maintain_order=True)
-        .agg(failed=(verdict != "AC").sum(), attempts=pl.len())
-        .filter(pl.col("failed") > 0)
-        .sort("failed", descending=True, maintain_order=True)
-    )
+    hardest = _hardest(run)
     if run.info["command"] == "grade":
         return Grades(run.scores, run.file_scores, hardest, None, None)
     runs = run.executions.filter(pl.col("case").is_null())
@@ -51,9 +42,20 @@ def of_run(run: Run) -> Grades | None:
         median_ns=pl.col("cpu_ns").median(),
         max_ns=pl.col("cpu_ns").max(),
         peak_bytes=pl.col("peak_bytes").max(),
-        verdicts=verdict.unique(maintain_order=True).str.join(" "),
+        verdicts=pl.col("verdict").unique(maintain_order=True).str.join(" "),
     )
     return Grades(run.scores, run.file_scores, hardest, programs, _time_limit(run.scores, runs))
+
+
+def _hardest(run: Run) -> pl.DataFrame:
+    cases = read_table(run, "verdicts", ["submission", "file", "case", "verdict"])
+    failed = cases.drop_nulls("case").filter(pl.col("verdict") != "AC")
+    by_submission = failed.partition_by("submission", as_dict=True, include_key=False)
+    hardest = HardestCases()
+    for submission, total in run.scores.select("submission", "cases_total").rows():
+        hardest.add(total, by_submission.get((submission,), failed.clear()).rows())
+    frame = pl.DataFrame(hardest.ranked(), ["file", "case", "failed"], orient="row")
+    return frame.with_columns(attempts=hardest.attempts)
 
 
 def _time_limit(scores: pl.DataFrame, runs: pl.DataFrame) -> TimeLimit | None:

@@ -6,8 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pipeline.analysis import tables
 from pipeline.analysis.analysis import Analysis
-from pipeline.analysis.findings import findings
 from pipeline.analysis.grade_charts import grade_charts
+from pipeline.analysis.highlights import highlights
 from pipeline.analysis.timing_charts import timing_charts
 from pipeline.common.words import counted, listed, printable
 
@@ -51,8 +51,8 @@ def page(analysis: Analysis) -> bytes:
     text = environment.get_template("report.html").render(
         title=printable(f"{analysis.run.info['command']} {listed(paths, 3)}"),
         facts=_facts(analysis),
-        findings=map(printable, findings(analysis)),
-        cautions=map(printable, analysis.comparison.cautions if analysis.comparison else ()),
+        findings=map(printable, highlights(analysis)),
+        cautions=map(printable, analysis.diff.cautions if analysis.diff else ()),
         leading=filter(None, leading),
         charts=charts,
         figures=[chart.figure for chart in charts],

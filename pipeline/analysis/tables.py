@@ -111,24 +111,24 @@ def faults(analysis: Analysis, most: int) -> Table | None:
 
 
 def changed(analysis: Analysis, most: int) -> Table | None:
-    if analysis.comparison is None:
+    if analysis.diff is None:
         return None
     columns = _PLACE | {"answer_before": ("Before", _text), "answer": ("Now", _text)}
-    return _table("Changed answers", analysis.comparison.changed, most, columns)
+    return _table("Changed answers", analysis.diff.changed, most, columns)
 
 
 def regressions(analysis: Analysis, most: int) -> Table | None:
-    if analysis.comparison is None:
+    if analysis.diff is None:
         return None
     columns = _PLACE | {
         "time_before": ("Before", duration),
         "time": ("Now", duration),
         "ratio": ("Ratio", _ratio),
     }
-    ratio = analysis.comparison.ratio or 1
-    is_real = analysis.comparison.is_clear and ratio > 1
+    ratio = analysis.diff.ratio or 1
+    is_real = analysis.diff.is_clear and ratio > 1
     title = "Largest regressions" + ("" if is_real else " (perhaps only noise)")
-    return _table(title, analysis.comparison.regressions.head(most), most, columns)
+    return _table(title, analysis.diff.regressions.head(most), most, columns)
 
 
 def hardest(analysis: Analysis, most: int) -> Table | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pipeline.store.run import Run
+from pipeline.store.run import Run, read_table
 
 _RESULTS = [
     "file", "case", "digest", "problem", "status", "answer", "reachable", "size", "states",
@@ -34,7 +34,7 @@ class Timings:
 def of_run(run: Run) -> Timings | None:
     """None for a run that timed nothing."""
     if run.info["command"] == "solve":
-        rows = run._read("results", _RESULTS).with_columns(
+        rows = read_table(run, "results", _RESULTS).with_columns(
             time=pl.when(pl.col("status") == "ok").then("solve_ns"), series="problem"
         )
         is_case = pl.col("case").is_not_null()

@@ -1,1 +1,1 @@
-"""The command line: options in, one job, print."""
+"""The Typer command line: it parses the options, calls one command, and prints."""

@@ -1,37 +1,31 @@
 """`casewise grade`."""
 
-from typing import Any
+from typing import Annotated, Unpack
 
-import click
+from typer import Argument
 
-from pipeline.cli import leaderboard, options
-from pipeline.cli.progress import Reporter
-from pipeline.jobs.options import GradingOptions, as_paths, built_from
+from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.leaderboard import print_grades
+from pipeline.cli.progress import TerminalProgress
+from pipeline.options.declarations import GradeOptions
+from pipeline.options.option import as_paths
+
+_HELP = "A folder or an archive, such as a Moodle, Canvas or Gradescope export."
 
 
-@click.command()
-@click.argument("tests")
-@click.argument("submissions")
-@options.run
-@options.solver
-@options.grading
-@options.comparison
-@options.printing
 def grade(
-    tests: str, submissions: str, dry_run: bool, quiet: bool, verbose: bool, **given: Any
+    tests: Annotated[str, Argument(metavar="TESTS", help="A file, a folder or an archive.")],
+    submissions: Annotated[str, Argument(metavar="SUBMISSIONS", help=_HELP)],
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+    **options: Unpack[GradeOptions],
 ) -> int:
     """Grade output files case by case. Nothing that was handed in is run.
 
-    SUBMISSIONS is a folder or an archive, such as a Moodle, Canvas or Gradescope export.
     With --problem none, the answer files in TESTS are the key.
     """
-    from pipeline.jobs import grade as job
+    from pipeline.commands.grade import run
 
-    tests_path, handed_in = as_paths([tests, submissions])
-    chosen = built_from(GradingOptions, given)
-    if dry_run:
-        leaderboard.print_pairing(*job.pair(tests_path, handed_in, chosen))
-        return 0
-    with Reporter(quiet=quiet) as reporter:
-        summary = job.grade(tests_path, handed_in, chosen, reporter)
-    return leaderboard.print_grades(summary, quiet=quiet, verbose=verbose)
+    with TerminalProgress(quiet=quiet) as progress:
+        result = run(as_paths([tests, submissions]), options, progress)
+    return progress.finish(print_grades(result, quiet=quiet, verbose=verbose))

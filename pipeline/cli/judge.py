@@ -1,40 +1,28 @@
 """`casewise judge`."""
 
-from typing import Any
+from typing import Annotated, Unpack
 
-import click
+from typer import Argument
 
-from pipeline.cli import leaderboard, options
-from pipeline.cli.progress import Reporter
-from pipeline.jobs.options import as_paths, built_from
+from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.leaderboard import print_grades
+from pipeline.cli.progress import TerminalProgress
+from pipeline.options.declarations import JudgeOptions
+from pipeline.options.option import as_paths
+
+_HELP = "A source file, a folder of them, or submissions laid out as for grade."
 
 
-@click.command()
-@click.argument("tests")
-@click.argument("handed_in", metavar="PROGRAMS")
-@options.run
-@options.solver
-@options.programs
-@options.flag("--per-case", help="Also run each case alone: its time, and left-over state.")
-@options.resume
-@options.grading
-@options.comparison
-@options.printing
 def judge(
-    tests: str, handed_in: str, dry_run: bool, quiet: bool, verbose: bool, **given: Any
+    tests: Annotated[str, Argument(metavar="TESTS", help="A file, a folder or an archive.")],
+    programs: Annotated[str, Argument(metavar="PROGRAMS", help=_HELP)],
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+    **options: Unpack[JudgeOptions],
 ) -> int:
-    """Compile, run and grade programs in a sandbox.
+    """Compile, run and grade programs in a sandbox."""
+    from pipeline.commands.judge import run
 
-    PROGRAMS is a source file, a folder of them, an ICPC package's submissions/, or submissions
-    laid out as for grade.
-    """
-    from pipeline.jobs import judge as job
-
-    tests_path, programs = as_paths([tests, handed_in])
-    chosen = built_from(job.JudgeOptions, given)
-    if dry_run:
-        leaderboard.print_pairing(*job.pair(tests_path, programs, chosen))
-        return 0
-    with Reporter(quiet=quiet) as reporter:
-        summary = job.judge(tests_path, programs, chosen, reporter)
-    return leaderboard.print_grades(summary, quiet=quiet, verbose=verbose)
+    with TerminalProgress(quiet=quiet) as progress:
+        result = run(as_paths([tests, programs]), options, progress)
+    return progress.finish(print_grades(result, quiet=quiet, verbose=verbose))

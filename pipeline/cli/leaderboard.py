@@ -1,6 +1,5 @@
 """What `grade` and `judge` print."""
 
-from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -8,36 +7,33 @@ from pipeline.cli import terminal
 from pipeline.common.words import counted
 
 if TYPE_CHECKING:
-    from pipeline.jobs.grade import Pair
-    from pipeline.jobs.gradebook import GradeSummary
+    from pipeline.classroom.dry_run import DryRun
+    from pipeline.classroom.gradebook import GradeSummary
 
 _LEADERS = 10
 
 
-def print_pairing(layout: str, pairs: "Sequence[Pair]") -> None:
-    people = len({pair.submission for pair in pairs})
-    terminal.heading(f"{counted(people, 'submission')} (layout: {layout})")
-    terminal.table(
-        ("Submission", "Test", "Handed in", ""),
-        [
-            (each.submission, each.file or "-", each.handed_in or "-", each.message or "")
-            for each in pairs
-        ],
-        "<<<<",
-    )
+def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool) -> int:
+    """Print the summary, and return the exit code."""
+    from pipeline.classroom.dry_run import DryRun
 
-
-def print_grades(summary: "GradeSummary", *, quiet: bool, verbose: bool) -> int:
-    """Returns the exit code."""
+    if isinstance(summary, DryRun):
+        people = len({pair.submission for pair in summary.pairs})
+        terminal.heading(f"{counted(people, 'submission')} (layout: {summary.layout})")
+        rows = [
+            (who, test or "-", file or "-", why or "") for who, test, file, why in summary.pairs
+        ]
+        terminal.table(("Submission", "Test", "Handed in", ""), rows, "<<<<")
+        return 0
     unjudged = [f"{each.submission}: {each.note}" for each in summary.scores if each.score is None]
     terminal.faults(
         unjudged, len(unjudged), verbose=verbose, where=str(summary.folder / "scores.csv")
     )
     if not quiet:
         _print_scores(summary, verbose=verbose)
-        if summary.most_failed:
+        if summary.hardest:
             terminal.say()
-            terminal.table(("Most failed", "Case", "Failed by"), summary.most_failed, "<>>")
+            terminal.table(("Most failed", "Case", "Failed by"), summary.hardest, "<>>")
         terminal.say()
         terminal.skipped(summary.skipped, verbose=verbose)
         terminal.say(f"Gradebook: {summary.folder / 'scores.csv'}; each case is in verdicts.csv")

@@ -1,57 +1,17 @@
-"""The `casewise` command: picks the subcommand, and turns every ending into an exit code."""
+"""The `casewise` command: sets the process up, runs one command, and exits."""
 
 import gc
 import os
 import signal
 import sys
 from contextlib import suppress
-from importlib import import_module
 
-import click
-
-from pipeline.cli import options, terminal
+from pipeline.cli import quick, terminal
+from pipeline.cli.exit_codes import run_for_exit_code
 from pipeline.common import system
-from pipeline.common.errors import CasewiseError, cause_of
 
-COMMANDS = (
-    "solve",
-    "validate",
-    "grade",
-    "judge",
-    "checker",
-    "report",
-    "show",
-    "generate",
-    "stress",
-)
 INTERRUPTED = 130
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-class _Commands(click.Group):
-    """Imports only the subcommand that runs. Each is a module here with a function of its name."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"pipeline.cli.{cmd_name}"), cmd_name)
-        return command
-
-
-@click.group(
-    cls=_Commands,
-    context_settings={
-        "help_option_names": ["-h", "--help"],
-        "max_content_width": 100,
-        "show_default": True,
-    },
-)
-@options.version
-def casewise() -> None:
-    """Solve, validate, grade and time competitive-programming test data, case by case."""
 
 
 def _ignore_stop_signals() -> None:
@@ -73,23 +33,21 @@ def _tune_process() -> None:
     sys.setswitchinterval(0.0005)  # a worker waits while the thread that feeds it does
 
 
-def _run() -> int:
+def _run(arguments: list[str]) -> int:
+    match arguments:
+        case ["solve", "-"]:
+            return run_for_exit_code(lambda: quick.solve_standard_input({}))
+        case ["checker", test, answer, folder, *flags] if not any(a[:1] == "-" for a in arguments):
+            return run_for_exit_code(lambda: quick.check_output(test, answer, folder, flags))
+    from pipeline.cli.app import build_app
+
     try:
-        return int(casewise.main(prog_name="casewise", standalone_mode=False) or 0)
-    except click.ClickException as error:
-        error.show()
-        return CasewiseError.exit_code
-    except CasewiseError as error:
-        for line in (*error.details, error.message):
-            terminal.error(line)
-        return error.exit_code
-    except BrokenPipeError:
-        terminal.discard_output()
-    except MemoryError:
-        terminal.error("out of memory; lower --jobs, or raise the memory limit")
-    except OSError as error:
-        terminal.error((f"{error.filename}: " if error.filename else "") + cause_of(error))
-    return CasewiseError.exit_code
+        build_app(arguments)(arguments, prog_name="casewise")
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            raise
+        return int(ending.code or 0)
+    return 0
 
 
 def main() -> None:
@@ -99,7 +57,7 @@ def main() -> None:
         system.on_hang_up(_interrupt)
         _tune_process()
         terminal.prepare()
-        code = _run()
+        code = _run(sys.argv[1:])
         _ignore_stop_signals()
     except BaseException:
         # Libraries wrap an interrupt in errors of their own.

@@ -5,32 +5,47 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from pipeline.cli import terminal
-from pipeline.jobs.options import Observer
+from pipeline.common.progress import Progress
 
 if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+    from rich import progress
 
 _SECONDS_BETWEEN_UPDATES = 0.05
 
 
-class Reporter(Observer):
+class TerminalProgress(Progress):
     def __init__(self, *, quiet: bool) -> None:
         self._quiet = quiet
-        self._bar: tuple[Progress, TaskID] | None = None
+        self._bar: tuple[progress.Progress, progress.TaskID] | None = None
         self._told: set[str] = set()
+        self.notes: list[str] = []
         self._unit = ""
         self._started = self._updated = self._amount = self._units = 0.0
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
+        self._stop_bar()
+        for note in self.notes if error else ():  # a wrong guess may be the error's cause
+            terminal.warn(note)
+
+    def finish(self, exit_code: int) -> int:
+        """End the summary with the notes. Under -q, they still go with a fault."""
+        for note in self.notes if exit_code or not self._quiet else ():
+            (terminal.warn if self._quiet else terminal.say)(note)
+        return exit_code
+
+    def note(self, lines: list[str]) -> None:
+        self.notes += lines
+
+    def _stop_bar(self) -> None:
         if self._bar:
             self._bar[0].stop()
             self._bar = None
 
     def start(self, title: str, total: float, unit: str) -> None:
-        self.__exit__()
+        self._stop_bar()
         if self._quiet or not sys.stderr.isatty():
             return
         from rich import console, progress
@@ -59,7 +74,7 @@ class Reporter(Observer):
             rate = f"{per_second:,.{0 if per_second >= 10 else 1}f} {self._unit}/s"
             self._bar[0].update(self._bar[1], completed=self._amount, rate=rate)
 
-    def notice(self, message: str) -> None:
+    def warn(self, message: str) -> None:
         if not self._quiet and message not in self._told:
             self._told.add(message)
             terminal.warn(message)

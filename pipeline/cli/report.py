@@ -1,66 +1,55 @@
 """`casewise report`."""
 
 from itertools import pairwise
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Unpack
 
-import click
+from typer import Argument
 
-from pipeline.cli import options, terminal
+from pipeline.cli import terminal
+from pipeline.cli.app import Quiet, Verbose
 from pipeline.common.words import duration
+from pipeline.options.declarations import ReportOptions
+from pipeline.options.option import as_path
 
 if TYPE_CHECKING:
-    from pipeline.jobs.report import Histogram, Table
+    from pipeline.analysis.statistics import Histogram
+    from pipeline.analysis.tables import Table
 
-_GROUPS = ("problem", "file", "folder", "size", "reachable", "worker", "submission")
-_SAME_AS = {"size-band": "size", "reachability": "reachable"}
-_BAR_WIDTH = 40
+_HELP = "By default, the latest solve, grade or judge run in outputs/."
+_BINS, _BAR_WIDTH = 12, 40
 
 
-@click.command()
-@click.argument("run_dir", required=False)
-@click.option(
-    "--by",
-    type=click.Choice([*_GROUPS, *_SAME_AS]),
-    metavar=f"[{'|'.join(_GROUPS)}]",
-    default="problem",
-    help="What the summary groups by.",
-)
-@click.option(
-    "--against", metavar="RUN_DIR", help="An earlier run to compare answers and speed with."
-)
-@options.flag("--force", help="Replace a summary or a report that casewise didn't write.")
-@options.flag("-q", "--quiet", help="Print changed answers only.")
-@options.flag("-v", "--verbose", help="Print longer tables.")
-@options.version
 def report(
-    run_dir: str | None, by: str, against: str | None, force: bool, quiet: bool, verbose: bool
+    run_dir: Annotated[str | None, Argument(metavar="[RUN_DIR]", help=_HELP)] = None,
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+    **options: Unpack[ReportOptions],
 ) -> int:
-    """Print a run's statistics, and add report.html to it.
+    """Print a run's statistics, and add report.html to it."""
+    from pipeline.analysis import statistics, tables
+    from pipeline.analysis.highlights import highlights
+    from pipeline.commands.report import PAGE, latest_run, run
 
-    RUN_DIR is by default the latest solve, grade or judge run in outputs/.
-    """
-    from pipeline.jobs import report as job
-
-    run, earlier = (None if path is None else Path(path) for path in (run_dir, against))
-    most_rows = 1000 if verbose else terminal.SHOWN
-    summary = job.report(run, _SAME_AS.get(by, by), earlier, force=force, most_rows=most_rows)
-    if run is None and not quiet:
-        terminal.say(f"Run: {summary.folder}")
-    _print_table(summary.changed)
+    folder = as_path(run_dir) or latest_run()
+    analysis, rows = run(folder, options), 1000 if verbose else terminal.SHOWN
+    if run_dir is None and not quiet:
+        terminal.say(f"Run: {folder}")
+    _print_table(changed := tables.changed(analysis, rows))
     if not quiet:
-        for caution in summary.cautions:
+        for caution in analysis.diff.cautions if analysis.diff else ():
             terminal.warn(caution)
-        for finding in summary.findings:
-            terminal.say(finding)
+        for sentence in highlights(analysis):
+            terminal.say(sentence)
         terminal.say()
-        _print_table(summary.summary)
-        if summary.histogram and summary.histogram.edges:
-            _print_histogram(summary.histogram)
-        for table in summary.details:
-            _print_table(table)
-        terminal.say(f"Report: {summary.folder / job.PAGE}")
-    return 1 if summary.changed else 0
+        _print_table(tables.summary(analysis, rows))
+        if analysis.timings and analysis.timings.timed.height:
+            _print_histogram(statistics.histogram(analysis.timings.timed, _BINS))
+        _print_table(tables.regressions(analysis, rows // 4))
+        _print_table(tables.programs(analysis, rows))
+        _print_table(tables.hardest(analysis, rows // 4))
+        _print_table(tables.slowest(analysis, rows // 4))
+        terminal.say(f"Report: {folder / PAGE}")
+    return 1 if changed else 0
 
 
 def _print_table(table: "Table | None") -> None:

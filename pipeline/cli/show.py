@@ -1,37 +1,27 @@
 """`casewise show`."""
 
-from pathlib import Path
+from typing import Annotated, Unpack
 
-import click
+from typer import Argument
 
-from pipeline.cli import options, terminal
-from pipeline.jobs.options import SolverOptions, as_paths
+from pipeline.cli import terminal
+from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.progress import TerminalProgress
+from pipeline.options.declarations import ShowOptions
+from pipeline.options.option import as_paths
 
 
-@click.command()
-@click.argument("file")
-@click.option("--case", default=1, help="Which case, from 1.")
-@click.option("--svg", metavar="PATH", help="Also write the picture to this file.")
-@options.problem
-@options.flag("--force", help="Replace a file at --svg that casewise didn't write.")
-@options.flag("-q", "--quiet", help="Print nothing.")
-@options.flag("-v", "--verbose", help="Draw every cell and move, however wide or long.")
-@options.version
 def show(
-    file: str,
-    case: int,
-    svg: str | None,
-    problem: str | None,
-    force: bool,
-    quiet: bool,
-    verbose: bool,
-) -> None:
+    file: Annotated[str, Argument(metavar="FILE", help="An input.")],
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+    **options: Unpack[ShowOptions],
+) -> int:
     """Draw a case with one optimal route."""
-    from pipeline.jobs import show as job
+    from pipeline.commands.show import run
 
-    width = None if verbose else terminal.columns()
-    drawing = job.show(as_paths(file)[0], case, SolverOptions(problem=problem), width)
-    if svg:
-        job.save_svg(drawing, Path(svg), force=force)
+    with TerminalProgress(quiet=quiet) as progress:
+        drawing = run(as_paths(file)[0], options, progress, None if verbose else terminal.columns())
     if not quiet:
         terminal.picture(drawing.text, drawing.coloured)
+    return progress.finish(0)

@@ -1,45 +1,44 @@
 """`casewise stress`."""
 
-from typing import Any
+from typing import Annotated, Unpack
 
-import click
+from typer import Argument
 
-from pipeline.cli import options, terminal
-from pipeline.cli.progress import Reporter
+from pipeline.cli import terminal
+from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.progress import TerminalProgress
 from pipeline.common.words import counted
-from pipeline.jobs.options import as_paths, built_from
+from pipeline.options.declarations import StressOptions
+from pipeline.options.option import as_paths
 
 _INPUT_LINES_SHOWN = 30
 
 
-@click.command()
-@click.argument("program")
-@options.required_problem
-@click.option("--seconds", default=30.0, help="How long to search.")
-@options.seed
-@options.group(options.out, options.jobs, options.force, options.languages)
-@options.programs
-@options.comparison
-@options.printing
-def stress(program: str, quiet: bool, verbose: bool, **given: Any) -> int:
-    """Find an input that a program fails, and shrink it."""
-    from pipeline.jobs import stress as job
+def stress(
+    program: Annotated[str, Argument(metavar="PROGRAM", help="A source file or an executable.")],
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+    **options: Unpack[StressOptions],
+) -> int:
+    """Find an input of --problem that a program fails, and shrink it."""
+    from pipeline.commands.stress import NAME, run
 
-    chosen, width = built_from(job.StressOptions, given), None if verbose else terminal.columns()
-    with Reporter(quiet=quiet) as reporter:
-        summary = job.stress(as_paths(program)[0], chosen, reporter, width)
+    with TerminalProgress(quiet=quiet) as progress:
+        summary = run(
+            as_paths(program)[0], options, progress, None if verbose else terminal.columns()
+        )
     tried = f"{counted(summary.cases, 'case')} in {counted(summary.files, 'file')}"
-    if (found := summary.found) is None:
+    if (found := summary.counterexample) is None:
         if not quiet:
             terminal.heading(f"No failure in {tried}")
-        return 0
+        return progress.finish(0)
     terminal.heading(f"{found.verdict} after {tried}; shrunk to {counted(found.cases, 'case')}")
-    terminal.say((f"Case {found.case}: " if found.case else "") + found.fault)
+    terminal.say((f"Case {found.case}: " if found.case else "") + found.message)
     if not quiet:
-        if found.text.count("\n") <= _INPUT_LINES_SHOWN:
-            terminal.picture(f"\n{found.text}", f"\n{found.text}")
+        if found.input.count("\n") <= _INPUT_LINES_SHOWN:
+            terminal.picture(f"\n{found.input}", f"\n{found.input}")
         if found.drawing:
             terminal.picture(found.drawing.text, found.drawing.coloured)
             terminal.say()
-    terminal.say(f"Input: {found.folder / job.NAME}.in, with its answer in {job.NAME}.ans")
-    return 1
+    terminal.say(f"Input: {summary.path}/{NAME}.in, with its answer in {NAME}.ans")
+    return progress.finish(1)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 from pipeline.common.words import counted, printable
 
 if TYPE_CHECKING:
-    from pipeline.jobs.intake import Skipped
+    from pipeline.files.entries import Skipped
 
 _RED, _YELLOW, _BOLD = "31", "33", "1"
 SHOWN = 20  # messages of a kind, without --verbose

@@ -1,59 +1,61 @@
 """`casewise validate`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
-import click
+from typer import Argument
 
-from pipeline.cli import options, terminal
-from pipeline.cli.progress import Reporter
+from pipeline.cli import terminal
+from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.progress import TerminalProgress
+from pipeline.common.diagnostics import Diagnostic
 from pipeline.common.ordering import natural
 from pipeline.common.words import counted
-from pipeline.jobs.options import as_paths, built_from
+from pipeline.options.declarations import ValidateOptions
+from pipeline.options.option import as_paths
 
 if TYPE_CHECKING:
-    from pipeline.jobs.validate import Row, ValidateSummary
+    from pipeline.commands.validate import ValidateSummary
 
 _LIKE_WARNINGS_SHOWN = 10
 
 
-@click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("-o", "--out", metavar="DIR", help="Write the findings table to this run folder.")
-@options.group(options.jobs, options.glob, options.force)
-@options.solver
-@options.comparison
-@options.printing
-def validate(paths: tuple[str, ...], quiet: bool, verbose: bool, **given: Any) -> int:
-    """Hold inputs to the statement, and answer files to the solver."""
-    from pipeline.jobs import validate as job
+def validate(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or archives.")],
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+    **options: Unpack[ValidateOptions],
+) -> int:
+    """Hold inputs to the statement, and answer files to the solver. Only -o writes anything."""
+    from pipeline.commands.validate import run
 
     warnings: Counter[str] = Counter()
 
-    def tell(row: "Row") -> None:
-        if row.severity is job.Severity.ERROR:
-            terminal.say(_line(row, ""))
+    def print_found(found: Diagnostic) -> None:
+        if found.is_error:
+            terminal.say(_line(found, ""))
         elif not quiet:
-            kind = "duplicate" if row.message.startswith("duplicate") else row.message
+            kind = "duplicate" if found.message.startswith("duplicate") else found.message
             warnings[kind] += 1
             if verbose or warnings[kind] <= _LIKE_WARNINGS_SHOWN:
-                terminal.say(_line(row, "warning: "))
+                terminal.say(_line(found, "warning: "))
 
-    with Reporter(quiet=quiet) as reporter:
-        chosen = built_from(job.ValidateOptions, given)
-        summary = job.validate(as_paths(paths), chosen, reporter, tell)
+    with TerminalProgress(quiet=quiet) as progress:
+        summary = run(as_paths(paths), options, progress, print_found)
     for kind, count in warnings.items():
         if count > _LIKE_WARNINGS_SHOWN and not verbose:
             terminal.say(f"warning: {count - _LIKE_WARNINGS_SHOWN:,} more (-v lists them): {kind}")
     if not quiet:
         _print_summary(summary, verbose=verbose)
-    return 1 if summary.errors else 0
+    return progress.finish(1 if summary.errors else 0)
 
 
-def _line(row: "Row", label: str) -> str:
-    place = ":".join(str(part) for part in (row.file, row.line, row.column) if part is not None)
-    case = "" if row.case is None else f"case {row.case}: "
-    return f"{place and place + ': '}{case}{label}{row.message}"
+def _line(found: Diagnostic, label: str) -> str:
+    place = ":".join(
+        str(part) for part in (found.file, found.line, found.column) if part is not None
+    )
+    case = "" if found.case is None else f"case {found.case}: "
+    return f"{place and place + ': '}{case}{label}{found.message}"
 
 
 def _print_summary(summary: "ValidateSummary", *, verbose: bool) -> None:

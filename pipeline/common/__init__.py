@@ -1,1 +1,1 @@
-"""What every package needs: errors, wording and system-specific calls."""
+"""What every package needs: errors, diagnostics, progress, wording and system calls."""

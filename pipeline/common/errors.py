@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 class CasewiseError(Exception):
-    """The job could not run. The message names the cause and the remedy."""
+    """The command could not run. The message names the cause and the remedy."""
 
     exit_code = 2
 
@@ -13,9 +13,12 @@ class CasewiseError(Exception):
         self.message = message
         self.details = details
 
+    def __reduce__(self) -> tuple[type["CasewiseError"], tuple[str, Sequence[str]]]:
+        return type(self), (self.message, self.details)
+
 
 class FaultFound(CasewiseError):
-    """The job stopped at a fault in the data, such as a wrong answer key."""
+    """The command stopped at a fault in the data, such as a wrong answer key."""
 
     exit_code = 1
 

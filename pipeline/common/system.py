@@ -30,6 +30,10 @@ def host_name() -> str:
     return os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")
 
 
+def process_name(process_id: int) -> str:
+    return f"{host_name()}:{process_id}"
+
+
 def machine() -> dict[str, object]:
     processor = os.environ.get("PROCESSOR_IDENTIFIER", "")
     with contextlib.suppress(OSError), Path("/proc/cpuinfo").open() as lines:

@@ -1,1 +1,1 @@
-"""Batches of cases, run on a local pool or a cluster."""
+"""The backend that runs every job, on a local pool or a cluster."""

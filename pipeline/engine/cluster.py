@@ -15,7 +15,8 @@ from typing import Any
 import pipeline
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.words import shortened
-from pipeline.engine.batches import Answered, Batch, Settings
+from pipeline.engine.backend import Backend
+from pipeline.engine.jobs import Batch, Done, Job, Result
 from pipeline.engine.pool import Pool
 
 _CONNECT_SECONDS = 5
@@ -37,12 +38,11 @@ def abandon(run: str) -> None:
     _abandoned.add(run)
 
 
-def solve_here(version: str, run: str, message: bytes) -> Answered:
+def run_batch(version: str, run: str, message: bytes) -> list[Done]:
     """Runs on a Dask worker, which may have joined after the versions were compared."""
     if version != pipeline.__version__:
         raise CasewiseError(_mismatch("a Dask worker", pipeline.__version__, version))
-    batch, settings = pickle.loads(message)
-    return _local_pool().solve(batch, settings, lambda: run in _abandoned)
+    return _local_pool().run(pickle.loads(message), lambda: run in _abandoned)
 
 
 def _drop(_: logging.LogRecord) -> bool:
@@ -54,8 +54,9 @@ def _mismatch(who: str, theirs: object, ours: str) -> str:
     return f"{who} has {has}, and this is version {ours}; install the same version everywhere"
 
 
-class Cluster:
+class Cluster(Backend):
     def __init__(self, address: str) -> None:
+        super().__init__()
         try:
             import distributed
         except ImportError as error:
@@ -75,6 +76,7 @@ class Cluster:
                 f"can't reach a Dask scheduler at {address} ({shortened(cause_of(error), 200)}); "
                 "check the address, and that `dask scheduler` runs there"
             ) from error
+        self._local = Pool(1)
         self._pending: set[Any] = set()  # Dask cancels a task whose future nobody holds
         self._checked = self._workers_seen = time.monotonic()
         try:
@@ -120,8 +122,11 @@ class Cluster:
             if version != pipeline.__version__:
                 raise CasewiseError(_mismatch(who, version, pipeline.__version__))
 
-    def submit(self, batch: Batch, settings: Settings) -> Future[Answered]:
-        result: Future[Answered] = Future()
+    def call(self, job: Job[Result]) -> Result:
+        return self._local.call(job)
+
+    def _submit(self, batch: Batch) -> Future[list[Done]]:
+        result: Future[list[Done]] = Future()
 
         def relay(task: Any) -> None:
             with suppress(InvalidStateError):
@@ -135,11 +140,11 @@ class Cluster:
 
         try:
             # As bytes, or Dask would search every field of the batch for futures.
-            message = pickle.dumps((batch, settings), 5)
+            message = pickle.dumps(batch, 5)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # one large case
                 task = self._client.submit(
-                    solve_here, pipeline.__version__, self._client.id, message, pure=False
+                    run_batch, pipeline.__version__, self._client.id, message, pure=False
                 )
         except Exception as error:
             raise self._lost(error) from error
@@ -172,6 +177,7 @@ class Cluster:
         )
 
     def close(self) -> None:
+        self._local.close()
         with suppress(Exception):
             if self._pending:
                 stop = threading.Thread(target=self._abandon, daemon=True)

@@ -11,26 +11,17 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import Any
 
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
-from pipeline.engine.batches import Batch, Settings, Solved, worker_name
-from pipeline.problems.outcomes import Heartbeat
+from pipeline.engine.heartbeat import Heartbeat
+from pipeline.engine.jobs import Batch, WorkerLost
 
 _START = (
     "import sys; sys.path[:] = sys.argv[3:]; "
     "from pipeline.engine.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
 )
-
-
-@dataclass
-class WorkerLost(Exception):
-    worker: str
-    ending: str
-    timed_out: bool
-    part: int
-    case: int | None  # None if it was not in a case
 
 
 class WorkerProcess:
@@ -55,38 +46,31 @@ class WorkerProcess:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         system.widen_pipe(self._requests.fileno())
         system.widen_pipe(self._replies.fileno())
-        self._limit = 0.0
         self._last_seen = (0, 0.0)  # a count of beats, and when it was first seen
-        self._overdue: tuple[int, int] | None = None
+        self._overdue: int | None = None  # the count of beats when it was killed
 
-    def solve(self, batch: Batch, settings: Settings) -> list[Solved]:
-        self._limit = settings.case_timeout
+    def run(self, batch: Batch) -> list[tuple[Any, float]] | CasewiseError:
+        """Return each job's result and seconds, or the error that one raised."""
         try:
-            pickle.dump((batch, settings), self._requests, 5)
+            pickle.dump(batch, self._requests, 5)
             self._requests.flush()
-            reply: list[Solved] | CasewiseError = pickle.load(self._replies)
+            reply: list[tuple[Any, float]] | CasewiseError = pickle.load(self._replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            ending = system.how_it_ended(self.close())
-            part, case, _ = self._heartbeat.counters
+            ending, heartbeat = system.how_it_ended(self.close()), self._heartbeat
+            timeout = heartbeat.seconds if self._overdue == heartbeat.beats else None
+            name = system.process_name(self._process.pid)
             raise WorkerLost(
-                worker_name(self._process.pid),
-                ending,
-                self._overdue == (part, case),
-                part,
-                None if case == Heartbeat.IDLE else case,
+                name, ending, *heartbeat.position, heartbeat.activity, timeout
             ) from None
-        if isinstance(reply, CasewiseError):
-            raise reply
         return reply
 
     def enforce_timeout(self) -> None:
-        """Call it often, from any one thread."""
-        part, case, beats = self._heartbeat.counters
-        now = time.monotonic()
-        if case == Heartbeat.IDLE or beats != self._last_seen[0]:
+        """Kill the worker if its step has passed its limit. Call this often, from one thread."""
+        beats, now = self._heartbeat.beats, time.monotonic()
+        if self._heartbeat.position[1] is None or beats != self._last_seen[0]:
             self._last_seen = beats, now
-        elif now - self._last_seen[1] > self._limit:
-            self._overdue = part, case
+        elif now - self._last_seen[1] > self._heartbeat.seconds:
+            self._overdue = beats
             self.kill()
 
     def kill(self) -> None:

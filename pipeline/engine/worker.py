@@ -1,14 +1,17 @@
-"""A worker process: batches come in on standard input, and rows go out on standard output."""
+"""A worker process: batches come in on standard input, and results go out on standard output."""
 
 import gc
 import os
 import pickle
 import sys
+from time import perf_counter
+from typing import Any
 
 from pipeline.common import system
-from pipeline.common.errors import CasewiseError
-from pipeline.engine import batches
-from pipeline.problems.outcomes import Heartbeat
+from pipeline.common.diagnostics import InvalidCase
+from pipeline.common.errors import CasewiseError, FaultFound, cause_of
+from pipeline.engine.heartbeat import Heartbeat
+from pipeline.engine.jobs import Batch
 
 
 def serve(parent_id: int, heartbeat_handle: str) -> None:
@@ -20,23 +23,30 @@ def serve(parent_id: int, heartbeat_handle: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    gc.freeze()  # a collection would scan every module, inside some case's time
     try:
         while True:
-            pickle.dump(_answer(*pickle.load(requests), heartbeat=heartbeat), replies, 5)
+            modules = len(sys.modules)
+            batch = pickle.load(requests)
+            if len(sys.modules) > modules:
+                gc.freeze()  # a collection would scan every module, inside some case's time
+            pickle.dump(_run(batch, heartbeat), replies, 5)
             replies.flush()
-    except (EOFError, OSError, pickle.UnpicklingError):
+            del batch
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
         os._exit(0)  # the parent has gone
 
 
-def _answer(
-    batch: batches.Batch, settings: batches.Settings, *, heartbeat: Heartbeat
-) -> list[batches.Solved] | CasewiseError:
-    solved = []
-    for index, work in enumerate(batch):
-        heartbeat.counters[Heartbeat.PART] = index
-        try:
-            solved.append(batches.solve(work, settings, heartbeat))
-        except CasewiseError as error:
-            return CasewiseError(str(error))
-    return solved
+def _run(batch: Batch, heartbeat: Heartbeat) -> list[tuple[Any, float]] | CasewiseError:
+    replies = []
+    try:
+        for index, job in enumerate(batch):
+            heartbeat.enter_job(index)
+            started = perf_counter()
+            replies.append((job.run(heartbeat), perf_counter() - started))
+    except CasewiseError as error:
+        return error
+    except (OSError, InvalidCase) as error:
+        return (CasewiseError if isinstance(error, OSError) else FaultFound)(cause_of(error))
+    finally:
+        heartbeat.rest()
+    return replies

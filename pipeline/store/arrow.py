@@ -30,7 +30,7 @@ def to_batch(table: str, parts: Sequence[Columns]) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def to_array(parts: Sequence[Sequence[Any]], kind: pa.DataType) -> pa.Array:
+def to_array(parts: Sequence[Sequence[Any]], kind: pa.DataType | str) -> pa.Array:
     if parts and all(isinstance(part, array) for part in parts):
         data = b"".join(parts)  # type: ignore[arg-type]
         return pa.Array.from_buffers(kind, len(data) // 8, [None, pa.py_buffer(data)])

@@ -196,7 +196,7 @@ class Checkpoint:
         from pipeline.store import arrow, tables
 
         row = self._first_row
-        with tables.writing(self._folder, "results") as writer:
+        with tables.write_table(self._folder, "results") as writer:
             for batch in self._row_log().read(row, self._rows):
                 first, row = row, row + batch.num_rows
                 if self._warnings and self._warnings[0][0] < row:

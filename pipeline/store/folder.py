@@ -17,7 +17,7 @@ from pipeline import __version__
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.store import manifest
-from pipeline.store.drafts import Draft, file_hash
+from pipeline.store.atomic_file import AtomicFile, file_hash
 from pipeline.store.journal import Journal
 from pipeline.store.manifest import Manifest
 from pipeline.store.schemas import FORMAT_VERSION
@@ -53,7 +53,7 @@ class RunFolder:
                     "move it, choose another folder with -o, or replace it with --force"
                 )
 
-    def check_room(self, drafts: Iterable[tuple[str, Draft]]) -> None:
+    def check_room(self, drafts: Iterable[tuple[str, AtomicFile]]) -> None:
         self.check_free(name for name, draft in drafts if file_hash(self.path / name) != draft.hash)
 
     def begin(
@@ -92,10 +92,10 @@ class RunFolder:
         self._ledger.close()
         shutil.rmtree(self.work, ignore_errors=True)
 
-    def draft(self) -> Draft:
-        return Draft(self.work / "drafts" / str(next(self._numbers)))
+    def new_file(self) -> AtomicFile:
+        return AtomicFile(self.work / "drafts" / str(next(self._numbers)))
 
-    def has_room_for(self, name: str, draft: Draft) -> bool:
+    def has_room_for(self, name: str, draft: AtomicFile) -> bool:
         """Make the file's folder, and say whether publishing would lose nothing."""
         target = self.path / name
         if target.parent not in self._folders:
@@ -109,7 +109,7 @@ class RunFolder:
         replaceable = self.force or present == draft.hash or (name, present) in self._ours
         return replaceable and not target.is_dir()
 
-    def publish(self, name: str, draft: Draft) -> None:
+    def publish(self, name: str, draft: AtomicFile) -> None:
         """Give `draft` its name, after `has_room_for`."""
         target = self.path / name
         if file_hash(target) == draft.hash:
@@ -122,17 +122,17 @@ class RunFolder:
         self._written[name] = draft.hash
 
     def write(self, name: str, data: bytes) -> None:
-        draft = self.draft()
+        draft = self.new_file()
         draft.write(data)
         self.put(name, draft)
 
-    def put(self, name: str, draft: Draft) -> None:
+    def put(self, name: str, draft: AtomicFile) -> None:
         if not self.has_room_for(name, draft):
             self.check_free([name])
         self.publish(name, draft)
 
     def _save_manifest(self) -> None:
-        draft = self.draft()
+        draft = self.new_file()
         draft.write(manifest.encoded(self.manifest))
         draft.move_to(self.path / manifest.NAME)
 
@@ -156,7 +156,7 @@ class RunFolder:
 
 
 @contextmanager
-def claim(
+def open_run_folder(
     out: Path | None, command: str, paths: Sequence[Path] | None, *, force: bool
 ) -> Iterator[RunFolder]:
     """Lock a folder for a run, and prove that it can be written. `paths` is None to amend one."""

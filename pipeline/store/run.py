@@ -1,6 +1,7 @@
 """A run folder, opened for reading."""
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,31 +56,50 @@ class Run:
         return self._frame("summary")
 
     def __repr__(self) -> str:
-        state = ", ".join(self._tables()) if self.info["finished"] else "unfinished"
+        state = ", ".join(_tables(self)) if self.info["finished"] else "unfinished"
         return f"<Run of {self.info['command']} in {self.path}: {state}>"
-
-    def _tables(self) -> list[str]:
-        return [table for table in TABLES if (self.path / f"{table}.parquet").is_file()]
 
     def _frame(self, table: str) -> "pl.DataFrame":
         if table not in self._frames:
-            self._frames[table] = self._read(table)
+            self._frames[table] = read_table(self, table)
         return self._frames[table]
 
-    def _read(self, table: str, columns: list[str] | None = None) -> "pl.DataFrame":
-        import polars as pl
 
-        if not self.info["finished"]:
-            raise CasewiseError(
-                f"the run in {self.path} didn't finish; run it again, or go on with --resume"
-            )
-        if (manifest.read(self.path) or {}).get("started") != self.info.get("started"):
-            raise CasewiseError(f"another run has replaced the one in {self.path}; load it again")
-        if table not in self._tables():
-            held = ", ".join(self._tables()) or "none"
-            raise CasewiseError(f"{self.path} has no table '{table}'; it has: {held}")
-        path = self.path / f"{table}.parquet"
-        try:
-            return pl.read_parquet(path, columns=columns, glob=False, hive_partitioning=False)
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise CasewiseError(f"{path} can't be read: {cause_of(error)}") from error
+def _tables(run: Run) -> list[str]:
+    return [table for table in TABLES if (run.path / f"{table}.parquet").is_file()]
+
+
+def read_table(run: Run, table: str, columns: list[str] | None = None) -> "pl.DataFrame":
+    import polars as pl
+
+    if not run.info["finished"]:
+        raise CasewiseError(
+            f"the run in {run.path} didn't finish; run it again, or go on with --resume"
+        )
+    if (manifest.read(run.path) or {}).get("started") != run.info.get("started"):
+        raise CasewiseError(f"another run has replaced the one in {run.path}; load it again")
+    if table not in _tables(run):
+        held = ", ".join(_tables(run)) or "none"
+        raise CasewiseError(f"{run.path} has no table '{table}'; it has: {held}")
+    path = run.path / f"{table}.parquet"
+    try:
+        return pl.read_parquet(path, columns=columns, glob=False, hive_partitioning=False)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise CasewiseError(f"{path} can't be read: {cause_of(error)}") from error
+
+
+def load(run_dir: str | os.PathLike[str]) -> Run:
+    """Open a run folder that any release of casewise wrote."""
+    return Run(run_dir)
+
+
+def as_frame(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, str]) -> "pl.DataFrame":
+    """Make a frame of rows that no run folder holds. `columns` gives each one's type."""
+    import polars as pl
+
+    from pipeline.store.arrow import to_array
+
+    listed = list(rows)
+    return pl.DataFrame(
+        {name: to_array([[row[name] for row in listed]], kind) for name, kind in columns.items()}
+    )

@@ -4,9 +4,6 @@ FORMAT_VERSION = 1
 
 TEXT, INTEGER, NUMBER, FLAG = "string", "int64", "float64", "bool"
 
-# The verdicts of a case that no program or output got as far as.
-UNATTEMPTED = ("MISSING", "CE", "JE", "UNREADABLE", "AMBIGUOUS")
-
 _COUNTS = dict.fromkeys(("cases_passed", "cases_total", "files_passed", "files_total"), INTEGER)
 _STATISTICS = ("mean_ns", "stddev_ns", "min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns")
 

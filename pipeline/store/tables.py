@@ -30,7 +30,7 @@ class TableWriter:
 
     def __init__(self, folder: RunFolder, table: str, threads: ThreadPoolExecutor) -> None:
         self._table, self._threads = table, threads
-        self.drafts = {ending: folder.draft() for ending in ("parquet", "csv")}
+        self.drafts = {ending: folder.new_file() for ending in ("parquet", "csv")}
         schema = schema_of(table)
         self._parquet = pyarrow.parquet.ParquetWriter(
             self.drafts["parquet"],
@@ -119,7 +119,7 @@ def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 @contextmanager
-def writing(folder: RunFolder, table: str) -> Iterator[TableWriter]:
+def write_table(folder: RunFolder, table: str) -> Iterator[TableWriter]:
     """Both files get their names only when both are whole."""
     with ThreadPoolExecutor(2) as threads:
         writer = TableWriter(folder, table, threads)

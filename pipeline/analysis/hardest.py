@@ -1,0 +1,30 @@
+"""Which cases the most submissions failed."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pipeline.common.ordering import natural
+
+# The verdicts of a case that no program or output got as far as.
+_UNATTEMPTED = ("MISSING", "CE", "JE", "UNREADABLE", "AMBIGUOUS")
+
+
+class HardestCases:
+    def __init__(self) -> None:
+        self.attempts = 0
+        self._failures: Counter[tuple[str, int]] = Counter()
+
+    def add(self, cases: int, failed: Sequence[tuple[str, int, str]]) -> None:
+        """Count one submission, given the file, number and verdict of each case that it failed.
+
+        Someone who handed in nothing that runs says nothing about which case is hard.
+        """
+        if len(failed) < cases or any(verdict not in _UNATTEMPTED for *_, verdict in failed):
+            self.attempts += 1
+            self._failures.update((file, case) for file, case, _ in failed)
+
+    def ranked(self) -> list[tuple[str, int, int]]:
+        """Return each failed case's file, number and count of failures, the hardest first."""
+        order = {file: natural(file) for file, _ in self._failures}
+        rows = [(file, case, count) for (file, case), count in self._failures.items()]
+        return sorted(rows, key=lambda row: (-row[2], order[row[0]], row[1]))

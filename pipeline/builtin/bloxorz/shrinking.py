@@ -1,0 +1,38 @@
+"""Simpler Bloxorz cases: a smaller floor, plainer cells, a shorter way."""
+
+from collections.abc import Iterator
+
+from pipeline.builtin.bloxorz.parsing import unparse
+from pipeline.builtin.bloxorz.rules import BOX, EMPTY, FRAGILE, RIGID, Floor, search
+from pipeline.builtin.maps.cutting import spans
+
+
+def simpler(floor: Floor) -> Iterator[str]:
+    """The boldest first. A cut may take the box or the target; the caller drops such a case."""
+    rows, height, width = floor.rows, len(floor.rows), len(floor.rows[0])
+    cuts = [(span, range(0)) for span in spans(1, height - 1)]
+    cuts += [(range(0), span) for span in spans(1, width - 1)]
+    for down, across in sorted(cuts, key=lambda cut: -len(cut[0]) * width - len(cut[1]) * height):
+        kept = (row for number, row in enumerate(rows) if number not in down)
+        yield unparse([row[: across.start] + row[across.stop :] for row in kept])
+    yield from _later_starts(floor)
+    for odd in (FRAGILE, EMPTY):
+        places = [
+            (r, c) for r in range(1, height - 1) for c in range(1, width - 1) if rows[r][c] == odd
+        ]
+        for span in spans(0, len(places)):
+            cells = [list(row) for row in rows]
+            for row, column in places[span.start : span.stop]:
+                cells[row][column] = RIGID
+            yield unparse(cells)
+
+
+def _later_starts(floor: Floor) -> Iterator[str]:
+    boxes = floor.boxes(search(floor).route or "")
+    steps = len(boxes) // 2
+    while steps:
+        cells = [list(row.replace(BOX, RIGID)) for row in floor.rows]
+        for row, column in boxes[steps].cells():
+            cells[row][column] = BOX
+        yield unparse(cells)
+        steps //= 2

@@ -1,0 +1,166 @@
+"""What March and Bloxorz share: recognising a file, and solving cases with a kernel."""
+
+from abc import ABC, abstractmethod
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
+from importlib.machinery import EXTENSION_SUFFIXES
+from itertools import islice
+from pathlib import Path
+from re import Pattern
+from typing import TYPE_CHECKING, Any
+
+from pipeline.builtin import registry
+from pipeline.builtin.maps import reading
+from pipeline.builtin.maps.limits import MAX_CELLS
+from pipeline.builtin.maps.scanner import Scanner, title_end
+from pipeline.cases.drawing import Drawing
+from pipeline.cases.outcomes import Outcomes, Solution, Status
+from pipeline.cases.split import Cases, Match
+from pipeline.common.diagnostics import InvalidCase
+from pipeline.common.words import as_bytes, as_text
+from pipeline.engine.heartbeat import Heartbeat
+
+if TYPE_CHECKING:
+    from random import Random
+
+_CASES_TRIED = 8  # to recognise a file whose first cases are invalid
+_HUGE_CELLS = 2_000_000
+_DECLINED = -1  # a kernel's flags for a case that it leaves to the reference parser
+
+
+def _compiled_kernel(problem_id: str) -> Any:
+    """A new kernel, or None. The source of a kernel is never imported uncompiled."""
+    here = Path(__file__).parent
+    for source in (*here.glob("*kernel.py"), *(here.parent / problem_id).glob("*kernel.py")):
+        if not any(source.with_suffix(ending).exists() for ending in EXTENSION_SUFFIXES):
+            return None
+    return import_module(f"pipeline.builtin.{problem_id}.kernel").Solver()
+
+
+class MapProblem(ABC):
+    """A shortest-route problem on a map. `parse` and `solve` are its reference solver."""
+
+    id: str
+    label = ""
+    unreachable: str  # the answer where there is no route
+    example: str
+    families: Sequence[str]
+    sizes: tuple[int, int]
+    bounds: Mapping[str, tuple[int, int]]  # of the numbers that a case starts with
+    most_cases: int | None = None  # in a legal file
+    quirks: reading.Quirks
+    opening: Pattern[bytes]  # how each of its files starts; a cheap test before any scan
+
+    def __init__(self, *, use_kernel: bool = True) -> None:
+        self.kernel: Any = _compiled_kernel(self.id) if use_kernel else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return registry.load, (self.id,)
+
+    @abstractmethod
+    def parse(self, case: str) -> Any: ...
+
+    @abstractmethod
+    def solve(self, case: Any) -> Solution: ...
+
+    @abstractmethod
+    def join(self, cases: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def generate(self, family: str, rng: "Random", size: int | None) -> str: ...
+
+    @abstractmethod
+    def shrink(self, case: str) -> Iterable[str]: ...
+
+    @abstractmethod
+    def draw(self, case: str, width: int | None) -> Drawing: ...
+
+    @abstractmethod
+    def dispute(self, case: str) -> str | None: ...
+
+    @abstractmethod
+    def scanner(self, chunks: Iterable[bytes]) -> Scanner: ...
+
+    @abstractmethod
+    def has_shape(self, head: bytes) -> bool:
+        """Whether a file in which no case parses is still laid out like this problem's."""
+
+    def solution(
+        self, steps: int | None, size: int, states: int, quirks: Iterable[int]
+    ) -> Solution:
+        answer = self.unreachable if steps is None else str(steps)
+        warning = reading.warning(self.quirks, sum(quirks))
+        return Solution(answer, steps is not None, size, states, warning)
+
+    def answer(self, case: str) -> str | None:
+        if self.kernel is not None:
+            outcomes, declined = self.run_kernel(Cases.of([as_bytes(case)], [1]), 1, Heartbeat())
+            if not declined:
+                return outcomes.answer[0]
+        try:
+            return self.solve(self.parse(case)).answer
+        except InvalidCase:
+            return None
+
+    def accepts(self, case: bytes) -> bool:
+        # A kernel also declines rare valid forms, such as +1.
+        if self.kernel is not None and self.kernel.accepts(case):
+            return True
+        try:
+            self.parse(as_text(case))
+        except InvalidCase:
+            return False
+        return True
+
+    def match(self, chunks: Iterable[bytes]) -> Match:
+        head = next(iter(chunks), b"")
+        start = title_end(head)
+        if not self.opening.match(head, start):
+            return Match.NO
+        if self._opens_huge_case(head[start : start + 200]) and self.has_shape(head[start:]):
+            return Match.YES if len(head) > _HUGE_CELLS // 2 else Match.LAYOUT
+        scanner = self.scanner(chunks)
+        scanner.run_length = 2 * _CASES_TRIED
+        runs = (item for item in scanner if isinstance(item, Cases))
+        cases = (run.raw(index) for run in runs for index in range(len(run)))
+        if any(map(self.accepts, islice(cases, _CASES_TRIED))):
+            return Match.YES
+        return Match.LAYOUT if self.has_shape(head[start:]) else Match.NO
+
+    def _opens_huge_case(self, head: bytes) -> bool:
+        """Parsing such a case only to recognise it would double the memory that it takes."""
+        sides = head.split()[self.most_cases is not None :][:2]
+        if len(sides) < 2 or not all(side.isdigit() for side in sides):
+            return False
+        return _HUGE_CELLS < int(sides[0]) * int(sides[1]) <= MAX_CELLS
+
+    def run_kernel(
+        self, cases: Cases, repeat: int, heartbeat: Heartbeat
+    ) -> tuple[Outcomes, list[int]]:
+        """Return the outcomes, and the indexes of the cases left to the reference solver."""
+        steps, flags, size, states, parse_ns, solve_ns, spread_ns = (
+            array("q", column)
+            for column in self.kernel.solve(
+                cases.data, cases.starts.tobytes(), cases.ends.tobytes(), repeat, heartbeat.memory
+            )
+        )
+        # Few distinct values among many rows: look each column up instead of computing it.
+        values = {step: step if step >= 0 else None for step in set(steps)}
+        answers = {step: str(step) if step >= 0 else self.unreachable for step in values}
+        warnings = {flag: reading.warning(self.quirks, flag) for flag in set(flags)}
+        outcomes = Outcomes(
+            status=[Status.OK.value] * len(cases),
+            answer=[answers[step] for step in steps],
+            value=[values[step] for step in steps],
+            reachable=[step >= 0 for step in steps],
+            size=size,
+            states=states,
+            parse_ns=parse_ns,
+            solve_ns=solve_ns,
+            spread_ns=spread_ns if repeat > 1 else [None] * len(cases),
+            message=[warnings[flag] for flag in flags],
+        )
+        if _DECLINED not in warnings:
+            return outcomes, []
+        return outcomes, [index for index, flag in enumerate(flags) if flag == _DECLINED]

@@ -1,0 +1,141 @@
+"""Generators of legal March cases. Each family aims at a mistake or a worst case."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from heapq import heappop, heappush
+from itertools import pairwise
+from random import Random
+
+from pipeline.builtin.maps.cutting import first_that
+from pipeline.builtin.march import rules
+from pipeline.builtin.march.parsing import unparse
+from pipeline.builtin.march.rules import ENEMY, FOREST, OPEN, ROAD, Hex, Rule, Terrain
+
+_UNREACHABLE = "-1"
+_SEARCHED_TILES = 900  # the most for which a family may ask the slow reference solver
+
+
+@dataclass(frozen=True)
+class _Mix:
+    """How often a tile or a side has each feature, and the most points."""
+
+    forest: float
+    road: float
+    enemy: float
+    river: float
+    points: int = rules.POINTS[1]
+
+
+_MIXES = {
+    "smallest": _Mix(0.4, 0.4, 0.15, 0.3, 3),
+    "road-over-river": _Mix(0.5, 0.6, 0, 0.6, 4),
+    "zone-over-road": _Mix(0.3, 0.85, 0.12, 0, 4),
+    "last-quarter": _Mix(0.7, 0.6, 0, 0, 2),
+    "late-shortcut": _Mix(0.4, 0.3, 0.12, 0.2, 5),
+    "edges": _Mix(0.4, 0.2, 0.15, 0.3, 3),
+    "unreachable": _Mix(0.3, 0.3, 0.5, 0.1),
+    "maze": _Mix(0.3, 0.3, 0, 0.1),
+}
+
+
+def generate(
+    family: str, rng: Random, size: int | None, answer: Callable[[str], str | None]
+) -> str:
+    rows, columns = _shape(family, rng, size)
+
+    def make() -> Terrain:
+        mix = _MIXES.get(family) or _Mix(
+            rng.random() * 0.7, rng.random() * 0.7, rng.random() * 0.15, rng.random() * 0.3
+        )
+        terrain = _terrain(rng, rows, columns, mix, _ends(family, rng, rows, columns))
+        return _walled(terrain) if family == "maze" else terrain
+
+    def is_wanted(terrain: Terrain) -> bool:
+        reachable = answer(unparse(terrain)) != _UNREACHABLE
+        if family in ("smallest", "unreachable"):
+            return family == "smallest" or not reachable
+        return reachable and (rows * columns > _SEARCHED_TILES or _hits_its_aim(family, terrain))
+
+    return unparse(first_that(make, is_wanted, 10 * rows * columns))
+
+
+def _shape(family: str, rng: Random, size: int | None) -> tuple[int, int]:
+    least, most = rules.SIDES
+    if size is not None:
+        return size, size
+    if family == "largest":
+        return rng.choice([(most, most), (most, most), (most, least), (least, most)])
+    if family == "edges":
+        return rng.choice(
+            [(rng.randint(5, 20), least), (least, rng.randint(5, 20)), (rng.randint(5, 20), 3)]
+        )
+    low, high = {"smallest": (least, 3), "maze": (30, most), "late-shortcut": (3, 7)}.get(
+        family, (4, 12)
+    )
+    return rng.randint(low, high), rng.randint(low, high)
+
+
+def _ends(family: str, rng: Random, rows: int, columns: int) -> tuple[Hex, Hex]:
+    if family in ("edges", "maze", "largest"):
+        corners = [(0, 0), (rows - 1, columns - 1)], [(0, columns - 1), (rows - 1, 0)]
+        start, goal = rng.sample(rng.choice(corners), 2)
+    else:
+        start, goal = (divmod(at, columns) for at in rng.sample(range(rows * columns), 2))
+    return start, goal
+
+
+def _terrain(rng: Random, rows: int, columns: int, mix: _Mix, ends: tuple[Hex, Hex]) -> Terrain:
+    def tile() -> int:
+        ground = FOREST if rng.random() < mix.forest else OPEN
+        return ground + ROAD * (rng.random() < mix.road) + ENEMY * (rng.random() < mix.enemy)
+
+    tiles = [[tile() for _ in range(columns)] for _ in range(rows)]
+    terrain = Terrain(tiles, rng.randint(1, mix.points), *ends)
+    for place in terrain.places() if mix.river else ():
+        for side, other in terrain.neighbours(place):
+            if side < 3 and rng.random() < mix.river:
+                tiles[place[0]][place[1]] |= rules.river(side)
+                tiles[other[0]][other[1]] |= rules.river(rules.facing(side))
+    for row, column in ends:
+        tiles[row][column] &= ~ENEMY
+    return terrain
+
+
+def _walled(terrain: Terrain) -> Terrain:
+    """Lines of enemies with a gap at alternate ends: one long way, mostly through their zones."""
+    tiles = [list(row) for row in terrain.tiles]
+    for turn, row in enumerate(tiles[2:-1:3]):
+        for column in range(1, len(row)) if turn % 2 else range(len(row) - 1):
+            row[column] |= ENEMY
+    return replace(terrain, tiles=tiles)
+
+
+def _hits_its_aim(family: str, terrain: Terrain) -> bool:
+    search = rules.search(terrain)
+    route = search.route or []
+    if family == "road-over-river":
+        return any(m.rule is Rule.ROAD and terrain[m.source] & rules.river(m.side) for m in route)
+    if family == "zone-over-road":
+        return any(
+            m.rule is Rule.ZONE and terrain[m.source] & terrain[m.target] & ROAD for m in route
+        )
+    if family == "last-quarter":
+        steps = pairwise(route)
+        return any(first.quarters_left == 1 and then.rule is not Rule.ROAD for first, then in steps)
+    return family != "late-shortcut" or _first_sight_turns(terrain) != search.turns
+
+
+def _first_sight_turns(terrain: Terrain) -> int | None:
+    """The answer of a search that wrongly keeps the first way that it finds to each tile."""
+    full = 4 * terrain.points
+    seen, queue = {terrain.start}, [(1, -full, terrain.start)]
+    while queue:
+        turn, minus_left, place = heappop(queue)
+        if place == terrain.goal:
+            return turn
+        turn, left = (turn, -minus_left) if minus_left else (turn + 1, full)
+        for side, target in terrain.neighbours(place):
+            if target not in seen and (rule := terrain.rule(place, side, target)):
+                seen.add(target)
+                heappush(queue, (turn, -rule.leaves(left), target))
+    return None

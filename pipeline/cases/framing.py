@@ -1,0 +1,126 @@
+"""`--split`: how a file is divided into cases, and how one case makes a file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pipeline.common.diagnostics import InvalidCase
+from pipeline.common.errors import CasewiseError
+from pipeline.common.words import counted, quoted
+
+_SPECIFICATION = re.compile(
+    r"(?:(?P<count>count)|eof|until=(?P<until>.*\S.*)), *"
+    r"(?:lines=(?P<lines>[1-9]\d{0,8})|blank|header=(?P<field>[1-9]\d{0,3})(?P<more>[+-]\d{1,9})?)"
+)
+_NUMBER = re.compile(r"\+?[0-9]{1,18}")
+
+Line = tuple[int, str]  # its number, and its text
+
+
+@dataclass(frozen=True)
+class Framing:
+    has_count: bool
+    until: str | None
+    lines: int | None  # in every case
+    field: int | None  # of a case's first line, from 1; it counts the lines that follow
+    more: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Framing":
+        match = _SPECIFICATION.fullmatch(text.strip())
+        if match is None:
+            raise CasewiseError(
+                f"--split {quoted(text)} is not FILE,CASE; FILE is count, until=TEXT or eof, and "
+                "CASE is lines=N, blank or header=F[+N], as in count,header=1+1"
+            )
+        lines, field = (int(match[name]) if match[name] else None for name in ("lines", "field"))
+        return cls(bool(match["count"]), match["until"], lines, field, int(match["more"] or 0))
+
+    @property
+    def _by_blanks(self) -> bool:
+        return self.lines is None and self.field is None
+
+    def join(self, cases: Sequence[str]) -> str:
+        between = "\n\n" if self._by_blanks else "\n"
+        parts = [*cases, self.until] if self.until else cases
+        return (f"{len(cases)}\n" if self.has_count else "") + between.join(parts) + "\n"
+
+    def split(self, text: str) -> Iterator[str]:
+        """Blank lines are passed over, unless the count adds up only with them."""
+        every = list(enumerate(text.removesuffix("\n").split("\n"), 1))
+        if self._by_blanks:
+            return self._cases(every)
+        filled = [line for line in every if line[1].strip()]
+        if self.has_count and not self._adds_up(filled) and self._adds_up(every):
+            return self._cases(every)
+        return self._cases(filled, every)
+
+    def _adds_up(self, lines: Sequence[Line]) -> bool:
+        try:
+            return all(True for _ in self._cases(lines))
+        except InvalidCase:
+            return False
+
+    def _cases(self, lines: Sequence[Line], every: Sequence[Line] = ()) -> Iterator[str]:
+        """Each is a stretch of `every` line, so that it keeps the blank lines within it."""
+        at, found, wanted = 0, 0, None
+        last = lines[-1][0] if lines else 1
+        if self.has_count:
+            at = _next_filled(lines, 0)
+            wanted, at = _count(lines[at] if at < len(lines) else (1, "")), at + 1
+        while found != wanted:
+            at = _next_filled(lines, at) if self._by_blanks else at
+            if at == len(lines):
+                if wanted is not None:
+                    raise InvalidCase(f"expected {counted(wanted, 'case')}, found {found:,}", last)
+                return
+            if self._closes(lines[at]):
+                at += 1
+                break
+            end = self._end(lines, at)
+            if end > len(lines):
+                expected = counted(end - at, "line")
+                raise InvalidCase(
+                    f"expected a case of {expected}, found {len(lines) - at:,}; check --split",
+                    lines[at][0],
+                )
+            stretch = every[lines[at][0] - 1 : lines[end - 1][0]] if every else lines[at:end]
+            yield "\n".join(line for _, line in stretch)
+            at, found = end, found + 1
+        if (at := _next_filled(lines, at)) < len(lines):
+            number, line = lines[at]
+            unread = f"{counted(last - number + 1, 'line')} went unread, so check --split"
+            raise InvalidCase(
+                f"expected the end of the file, found {quoted(line)}; {unread}", number
+            )
+
+    def _closes(self, line: Line) -> bool:
+        return self.until is not None and line[1].split() == self.until.split()
+
+    def _end(self, lines: Sequence[Line], at: int) -> int:
+        if self.lines:
+            return at + self.lines
+        if self.field is None:
+            end = at + 1
+            while end < len(lines) and lines[end][1].strip() and not self._closes(lines[end]):
+                end += 1
+            return end
+        number, line = lines[at]
+        word = "".join(line.split()[self.field - 1 : self.field])
+        if not _NUMBER.fullmatch(word) or int(word) + self.more < 0:
+            raise InvalidCase(
+                f"expected a count in field {self.field}, found {quoted(line)}", number
+            )
+        return at + 1 + int(word) + self.more
+
+
+def _next_filled(lines: Sequence[Line], at: int) -> int:
+    while at < len(lines) and not lines[at][1].strip():
+        at += 1
+    return at
+
+
+def _count(line: Line) -> int:
+    if not _NUMBER.fullmatch(line[1].strip()):
+        raise InvalidCase(f"expected the number of cases, found {quoted(line[1])}", line[0])
+    return int(line[1])

@@ -1,0 +1,52 @@
+"""Labels such as `Case 3:` and `Case #3:`: writing them, and finding them in an output."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pipeline.common.words import as_bytes
+
+_FIRST = re.compile(rb"\s*((?:[A-Za-z]+[ \t]*){0,3}?#?[ \t]*)1(?![0-9]|\.[0-9])([ \t]*[:.)]?)")
+_TELLING_WORDS = (b"case", b"test", b"scenario", b"set", b"instance")
+
+
+def write_answers(label: str | None, first: int, answers: Sequence[str | None]) -> bytes:
+    """Return the lines of an answer file for consecutive cases, numbered from `first`."""
+    before, slot, after = (label or "").partition("{}")
+    if slot:
+        lines = [f"{before}{k}{after}{answer}\n" for k, answer in enumerate(answers, first)]
+    else:
+        lines = [f"{before}{answer}\n" for answer in answers]
+    return as_bytes("".join(lines))
+
+
+def label_of(output: bytes) -> str | None:
+    """The label, with `{}` for its number, if `output` starts with the first one."""
+    match = _FIRST.match(output)
+    if match is None or not match[1].strip():
+        return None
+    before, after = match[1], match[2] if match[2].strip() else b""
+    # `YES 1` is an answer.
+    is_label = b"#" in before or b":" in after or any(w in before.lower() for w in _TELLING_WORDS)
+    return f"{before.decode()}{{}}{after.decode()}" if is_label else None
+
+
+@lru_cache(maxsize=16)
+def _at_line_start(label: str) -> "re.Pattern[bytes]":
+    before, _, after = (re.escape(part) for part in label.encode().partition(b"{}"))
+    return re.compile(rb"^[ \t]*" + before + rb"([0-9]{1,18})(?![0-9])" + after, re.MULTILINE)
+
+
+def split_at_labels(output: bytes, label: str) -> list[bytes] | None:
+    """What follows each label, if the labels count up from 1 and nothing precedes them."""
+    leading, *parts = _at_line_start(label).split(output)
+    numbers = [int(number) for number in parts[::2]]
+    if leading.strip() or numbers != list(range(1, len(numbers) + 1)):
+        return None
+    return parts[1::2]
+
+
+def without_labels(output: bytes) -> bytes:
+    label = label_of(output)
+    parts = split_at_labels(output, label) if label else None
+    return output if parts is None else b" ".join(parts)

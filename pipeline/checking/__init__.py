@@ -1,0 +1,1 @@
+"""Comparing one output with its answer key, case by case."""

@@ -1,0 +1,187 @@
+"""Finds which part of an output answers which case. It doesn't look at whether that is right."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import islice
+
+from pipeline.checking.key import AnswerKey, filled_lines
+from pipeline.checking.tokens import number
+from pipeline.common.words import as_bytes
+
+_TOKEN = re.compile(rb"\S+")
+_LINE = re.compile(rb"\S[^\n]*")
+_USUAL_LABEL = "Case {}:"
+_SPARE = 1000  # labels or lines that are looked at beyond those that the key needs
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """`output[start:body]` is the label, if any, and `output[body:end]` the answer."""
+
+    start: int
+    body: int
+    end: int
+    fault: str | None = None  # of its form: a right answer here is still not accepted
+
+
+@dataclass
+class Alignment:
+    cases: dict[int, Span] = field(default_factory=dict)
+    twice: dict[int, Span] = field(default_factory=dict)  # the second answer for a case
+    stray: list[Span] = field(default_factory=list)
+
+
+def align(key: AnswerKey, output: bytes) -> Alignment:
+    labels = _labels(key, output)
+    if key.label and labels:
+        return _by_labels(key, output, labels)
+    if labels and not any(_pattern(_USUAL_LABEL).search(part or b"") for part in key.parts):
+        return _faulted(_by_labels(key, output, labels), "this problem's answers have no label")
+    alignment = _by_position(key, output)
+    return _faulted(alignment, "the label is missing") if key.label else alignment
+
+
+def _faulted(alignment: Alignment, fault: str) -> Alignment:
+    cases = {case: replace(span, fault=fault) for case, span in alignment.cases.items()}
+    return replace(alignment, cases=cases)
+
+
+@lru_cache(maxsize=16)
+def _pattern(label: str) -> "re.Pattern[bytes]":
+    """The label in any letter case, spacing and punctuation."""
+    before, _, after = (as_bytes(part) for part in label.partition("{}"))
+    words = re.findall(rb"[^\s#]+", before)
+    opening = rb"[ \t]*+".join(map(re.escape, words)) if words else b"#" if b"#" in before else b"^"
+    closing = b"|".join([re.escape(after.strip() or b":"), b"[:.)]", "：".encode()])
+    pattern = opening + rb"[ \t]*+#?[ \t]*+([0-9]{1,18}+)(?![0-9])(?:[ \t]*+(" + closing + b"))?"
+    return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+
+
+def _labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":
+    """A debug line may mention a case. So only each number's most label-like mentions count,
+    and any other that an answer follows."""
+    label, cases = key.label or _USUAL_LABEL, len(key.parts)
+    ranked: dict[int, list[tuple[int, re.Match[bytes]]]] = defaultdict(list)
+    line_end, line_has_label, answered = -1, False, set()
+    is_closed = not label.endswith("{}")
+    for match in islice(_pattern(label).finditer(output), 4 * cases + _SPARE):
+        if match.start() > line_end:
+            line_start = output.rfind(b"\n", 0, match.start()) + 1
+            line_has_label = not output[line_start : match.start()].strip()
+            line_end = output.find(b"\n", match.end()) % (len(output) + 1)
+        if match.end() < line_end <= match.end() + _SPARE and looks_like_answer(
+            key, output[match.end() : line_end]
+        ):
+            answered.add(match.start())
+        if line_has_label or match[2] or not is_closed:
+            rank = (not line_has_label) + 2 * (is_closed and not match[2])
+            ranked[int(match[1])].append((rank, match))
+    best = {case: min(rank for rank, _ in found) for case, found in ranked.items()}
+    if 0 not in best.values():
+        best = best if len(best) * 2 >= cases else {}
+    kept = [
+        match
+        for case in best
+        for rank, match in ranked[case]
+        if rank == best[case] or match.start() in answered
+    ]
+    return sorted(kept, key=lambda match: match.start())
+
+
+def _by_labels(key: AnswerKey, output: bytes, labels: "list[re.Match[bytes]]") -> Alignment:
+    alignment = Alignment()
+    numbers = [int(match[1]) for match in labels]
+    fault = None
+    if numbers == list(range(len(key.parts))):
+        numbers, fault = [case + 1 for case in numbers], "cases are numbered from 0, not from 1"
+    labelled = set(numbers)
+    alignment.stray += _lines(output, 0, labels[0].start())
+    ends = [match.start() for match in labels[1:]] + [len(output)]
+    for case, match, end in zip(numbers, labels, ends, strict=True):
+        whole = Span(match.start(), match.end(), end, fault)
+        if case in alignment.cases:
+            alignment.twice.setdefault(case, whole)
+        elif not 1 <= case <= len(key.parts):
+            alignment.stray.append(whole)
+        else:
+            alignment.cases[case], surplus = _trimmed(key, case, output, whole)
+            for line in surplus:
+                if not looks_like_answer(key, output[line.start : line.end]):
+                    alignment.stray.append(line)
+                elif case < len(key.parts) and case + 1 not in labelled:
+                    case += 1
+                    labelled.add(case)
+                    alignment.cases[case] = replace(line, fault="the label is missing")
+                else:
+                    alignment.twice.setdefault(case, line)
+    for case, in_order in zip(list(alignment.cases), sorted(alignment.cases), strict=True):
+        if case != in_order:
+            alignment.cases[case] = replace(
+                alignment.cases[case], fault="the cases are out of order"
+            )
+    return alignment
+
+
+def _trimmed(key: AnswerKey, case: int, output: bytes, span: Span) -> tuple[Span, list[Span]]:
+    """The lines that it takes to hold the key's number of tokens, and the lines after them."""
+    tokens = key.tokens[case - 1]
+    wanted = 1 if tokens is None else len(tokens)
+    if len(output[span.body : span.end].split(None, wanted)) <= wanted:
+        return span, []
+    found = list(islice(_TOKEN.finditer(output, span.body, span.end), wanted))
+    line_end = output.find(b"\n", found[-1].end() if found else span.body, span.end)
+    if line_end < 0:
+        return span, []
+    return replace(span, end=line_end + 1), list(_lines(output, line_end, span.end))
+
+
+def _lines(output: bytes, start: int, end: int, most: int = _SPARE) -> Iterator[Span]:
+    for line in islice(_LINE.finditer(output, start, end), most):
+        yield Span(line.start(), line.start(), line.end())
+
+
+def looks_like_answer(key: AnswerKey, line: bytes) -> bool:
+    tokens = line.split(None, 100)
+    if key.words is not None:
+        return len(tokens) == 1 and (
+            number(tokens[0]) is not None or tokens[0].lower() in key.words
+        )
+    return _shape(tokens) in _shapes(key)
+
+
+@lru_cache(maxsize=256)
+def _shapes(key: AnswerKey) -> set[tuple[bool, ...]]:
+    samples = (each for part in key.parts[:100] for each in filled_lines(part or b"0"))
+    return {_shape(sample.split()) for sample in samples}
+
+
+def _shape(tokens: list[bytes]) -> tuple[bool, ...]:
+    return tuple(number(token) is None for token in tokens)
+
+
+def _by_position(key: AnswerKey, output: bytes) -> Alignment:
+    """By lines; by tokens where the output is evidently wrapped in another way."""
+    by_line = key.line_counts
+    by_token = [1 if tokens is None else len(tokens) for tokens in key.tokens]
+    lines = list(islice(_LINE.finditer(output), sum(by_line) + _SPARE))
+    units, counts = lines, by_line
+    if len(lines) != sum(by_line):
+        tokens = list(islice(_TOKEN.finditer(output), sum(by_token) + 1))
+        is_one_run = len(lines) == 1 and len(by_line) > 1 and len(tokens) <= sum(by_token)
+        if len(tokens) == sum(by_token) or is_one_run:
+            units, counts = tokens, by_token
+    alignment, used = Alignment(), 0
+    for case, count in enumerate(counts, 1):
+        if own := units[used : used + count]:
+            start, end = own[0].start(), own[-1].end()
+            if units is lines:  # with its indentation and line end, which --exact compares
+                start, end = output.rfind(b"\n", 0, start) + 1, end + 1
+            alignment.cases[case] = Span(start, start, end)
+        elif not count:
+            alignment.cases[case] = Span(0, 0, 0)
+        used += count
+    alignment.stray += [Span(unit.start(), unit.start(), unit.end()) for unit in units[used:]]
+    return alignment

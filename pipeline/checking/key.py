@@ -1,0 +1,94 @@
+"""The expected output of one test file, case by case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pipeline.cases import labels
+from pipeline.common.words import as_bytes, as_text, shortened
+
+_SHOWN_CHARACTERS = 500
+
+
+def cell(text: bytes) -> str:
+    """An answer as a table shows it."""
+    if len(text) > 4 * _SHOWN_CHARACTERS:
+        return f"{as_text(text[:_SHOWN_CHARACTERS])}… ({len(text):,} bytes)"
+    return shortened(as_text(text.strip()), _SHOWN_CHARACTERS)
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerKey:
+    """`parts` holds what follows each case's label, up to the next case; None is left unmarked."""
+
+    parts: Sequence[bytes | None]
+    label: str | None = None
+    text: bytes | None = None  # None if any case is left out
+    is_open_ended: bool = False  # the input has further cases, which could not be read
+    words: frozenset[bytes] | None = None  # every answer that is no number, where that is known
+
+    @classmethod
+    def from_text(cls, text: bytes, answers: Sequence[bytes] = ()) -> "AnswerKey":
+        """Cases go by labels; else by `answers`, where those are known; else by lines."""
+        label = labels.label_of(text)
+        if label and (parts := labels.split_at_labels(text, label)) is not None:
+            return cls(parts, label, text)
+        lines = [line for line in text.splitlines(keepends=True) if line.strip()]
+        return cls([answer + b"\n" for answer in answers] or lines, None, text)
+
+    @classmethod
+    def from_answers(
+        cls,
+        answers: Sequence[str | None],
+        label: str,
+        *,
+        is_open_ended: bool = False,
+        words: Sequence[str] | None = None,
+    ) -> "AnswerKey":
+        # Spaces after the label belong to the part, as they do in `from_text`.
+        bare = label.rstrip() if "{}" in label else ""
+        parts = [
+            None if each is None else as_bytes(f"{label[len(bare) :]}{each}\n") for each in answers
+        ]
+        text = None
+        if not is_open_ended and None not in parts:
+            text = b"".join(_labelled(bare, k) + (part or b"") for k, part in enumerate(parts, 1))
+        known = None if words is None else frozenset(as_bytes(word).lower() for word in words)
+        return cls(parts, bare or None, text, is_open_ended, known)
+
+    def label_text(self, number: int) -> bytes:
+        return _labelled(self.label or "", number)
+
+    def shown(self, number: int) -> str:
+        return cell(self.parts[number - 1] or b"")
+
+    def alone(self, number: int) -> "AnswerKey":
+        """The key for an input that holds only this case."""
+        part = self.parts[number - 1] or b""
+        return AnswerKey([part], self.label, self.label_text(1) + part, words=self.words)
+
+    @cached_property
+    def tokens(self) -> list[list[bytes] | None]:
+        return [None if part is None else part.split() for part in self.parts]
+
+    @cached_property
+    def line_counts(self) -> list[int]:
+        return [1 if part is None else len(filled_lines(part)) for part in self.parts]
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """Of the cases that are marked."""
+        return [number for number, part in enumerate(self.parts, 1) if part is not None]
+
+    @cached_property
+    def expected(self) -> list[str]:
+        """For each of `numbers`."""
+        return [cell(part) for part in self.parts if part is not None]
+
+
+def _labelled(label: str, number: int) -> bytes:
+    return as_bytes(label.replace("{}", str(number), 1))
+
+
+def filled_lines(text: bytes) -> list[bytes]:
+    return [line for line in text.split(b"\n") if line.strip()]

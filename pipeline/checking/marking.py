@@ -1,0 +1,133 @@
+"""Marks one output against its key.
+
+A file passes exactly when the comparison accepts it whole. Alignment only says where it failed.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pipeline.checking.alignment import Span, align
+from pipeline.checking.key import AnswerKey, cell
+from pipeline.checking.tokens import TokenChecker
+from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.common.words import as_text, counted, quoted
+
+ALL_CORRECT = Marks()
+_SPARE_BYTES = 32 << 20
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+
+
+def mark(key: AnswerKey, output: bytes, checker: TokenChecker) -> Marks:
+    if output == key.text:
+        return ALL_CORRECT
+    is_accepted = key.text is not None and checker.accepts(key.text, output)
+    if is_accepted and key.text is not None and key.text.split() == output.split():
+        return ALL_CORRECT
+    marks = _Marker(key, output, checker).marks()
+    if is_accepted:
+        got = {case: each.got for case, each in marks.cases.items() if each.verdict == Verdict.AC}
+        return Marks({case: Mark(Verdict.AC, text) for case, text in got.items()})
+    if marks.passed and key.text is not None:
+        marks.file.append(Mark(Verdict.PE, message="the spacing between the cases differs"))
+    return marks
+
+
+def output_limit(keys: Sequence[AnswerKey]) -> int:
+    """Room for the longest answer file in UTF-32, and for plenty more."""
+    longest = max((sum(len(part or b"") + 24 for part in key.parts) for key in keys), default=0)
+    return _SPARE_BYTES + (4 * longest >> 20 << 20)
+
+
+def whole_file_fault(key: AnswerKey, verdict: Verdict, message: str) -> Marks:
+    return Marks(all_cases(key, Mark(verdict)), [Mark(verdict, message=message)])
+
+
+def mark_text(key: AnswerKey, text: bytes, checker: TokenChecker) -> Marks:
+    marks = mark(key, text, checker)
+    if not marks.passed and _is_junk(text):
+        return whole_file_fault(key, Verdict.UNREADABLE, "the output is not text")
+    return marks
+
+
+def _is_junk(text: bytes) -> bool:
+    """A stray control character in an otherwise readable output costs only its own case."""
+    sample = text[:4096]
+    return 20 * (sample.count(0) + len(_CONTROL.findall(sample))) > max(len(sample), 40)
+
+
+def all_cases(key: AnswerKey, each: Mark) -> dict[int, Mark]:
+    return dict.fromkeys(key.numbers, each)
+
+
+def accept_pe(marks: Marks) -> Marks:
+    def lenient(each: Mark) -> Mark:
+        if each.verdict != Verdict.PE:
+            return each
+        return replace(each, verdict=Verdict.AC, message=f"accepted, though {each.message}")
+
+    cases = {case: lenient(each) for case, each in marks.cases.items()}
+    return Marks(cases, [each for each in marks.file if each.verdict != Verdict.PE])
+
+
+class _Marker:
+    def __init__(self, key: AnswerKey, output: bytes, checker: TokenChecker) -> None:
+        self._key, self._output, self._checker = key, output, checker
+        self._counted = 0, 1  # an offset and its line
+
+    def marks(self) -> Marks:
+        alignment, marks = align(self._key, self._output), Marks()
+        for case in self._key.numbers:
+            span = alignment.cases.get(case)
+            if span is None:
+                marks.cases[case] = Mark(Verdict.MISSING, message="no output for this case")
+            elif second := alignment.twice.get(case):
+                message = f"two answers for one case; the other is {quoted(self._answer(second))}"
+                marks.cases[case] = self._mark(Verdict.WA, span, message)
+            elif each := self._judged(case, span):
+                marks.cases[case] = each
+        stray = sorted(alignment.stray, key=lambda span: span.start)
+        if self._key.is_open_ended and alignment.cases:
+            last = max(span.start for span in alignment.cases.values())
+            stray = [span for span in stray if span.start < last]
+        elif self._key.is_open_ended:
+            stray = []
+        if stray:
+            amount = counted(len(stray), "line") + (" or more" if len(stray) >= 1000 else "")
+            first = replace(stray[0], body=stray[0].start)
+            marks.file.append(self._mark(Verdict.EXTRA, first, f"output for no case ({amount})"))
+        return marks
+
+    def _judged(self, case: int, span: Span) -> Mark | None:
+        """None for the key's own answer."""
+        part, label = self._key.parts[case - 1] or b"", self._key.label_text(case)
+        written = self._output[span.start : span.end]
+        if written == label + part and not span.fault:
+            return None
+        expected = self._key.tokens[case - 1] or []
+        got = self._output[span.body : span.end].split(None, len(expected))
+        if not self._checker.same_tokens(expected, got):
+            return self._mark(Verdict.WA, span, None)
+        if span.fault:
+            return self._mark(Verdict.PE, span, span.fault)
+        if self._checker.accepts(label + part, written) and not self._is_joined(span):
+            return None if expected == got else self._mark(Verdict.AC, span, None)
+        loose = replace(self._checker, space_sensitive=False)
+        if not label or loose.accepts(label + part, written):
+            return self._mark(Verdict.PE, span, "the spacing differs")
+        shown = quoted(as_text(written.strip()))
+        message = f"the label must be {quoted(as_text(label))}, set off by a space; found {shown}"
+        return self._mark(Verdict.PE, span, message)
+
+    def _is_joined(self, span: Span) -> bool:
+        """Whether no space parts it from the text before it."""
+        return span.start > 0 and len(self._output[span.start - 1 : span.start + 1].strip()) == 2
+
+    def _answer(self, span: Span) -> str:
+        return cell(self._output[span.body : span.end])
+
+    def _mark(self, verdict: Verdict, span: Span, message: str | None) -> Mark:
+        offset, line = self._counted if self._counted[0] <= span.start else (0, 1)
+        line += self._output.count(b"\n", offset, span.start)
+        self._counted = span.start, line
+        return Mark(verdict, self._answer(span), message, line)

@@ -1,0 +1,33 @@
+"""Marks, put into words."""
+
+from collections.abc import Iterator
+
+from pipeline.checking.key import AnswerKey
+from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.common.words import quoted
+
+
+def describe_mark(each: Mark, expected: str | None = None) -> str:
+    """The verdict, what was handed in, and why. It gives `expected` away, if that is passed."""
+    parts = [f"got {quoted(each.got, 100)}"] if each.got is not None else []
+    if expected is not None and each.verdict != Verdict.PE:
+        parts.append(f"expected {quoted(expected, 100)}")
+    detail = "; ".join(filter(None, (", ".join(parts), each.message)))
+    return f"{each.verdict}: {detail}" if detail else each.verdict
+
+
+def describe_differences(key: AnswerKey, marks: Marks) -> Iterator[Diagnostic]:
+    """Yield each way in which an answer file differs from the solver."""
+    for case in marks.failed_cases:
+        each, right = marks.cases[case], quoted(key.shown(case))
+        if each.verdict == Verdict.MISSING:
+            message = f"no answer; the solver gives {right}"
+        elif each.message:
+            message = each.message
+        else:
+            message = f"wrong answer {quoted(each.got or '')}; the solver gives {right}"
+        yield Diagnostic(Severity.INVALID, message, each.line, each.line and 1, case=case)
+    for each in marks.file:
+        message = f"{each.message}" + (f": {quoted(each.got)}" if each.got else "")
+        yield Diagnostic(Severity.INVALID, message, each.line, each.line and 1)

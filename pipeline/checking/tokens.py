@@ -1,0 +1,61 @@
+"""Whether two texts match, as the ICPC default output validator decides it."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+_TOKEN = re.compile(rb"\S+")
+# Numbers as C's scanf reads them, which takes an exponent without digits for none.
+_DECIMAL = re.compile(rb"([-+]?(?:\d++\.?+\d*+|\.\d++))(?:(e[-+]?\d++)|e[-+]?)?", re.I)
+_HEXADECIMAL = re.compile(
+    rb"([-+]?0x)(?=[.\da-f])([\da-f]*+\.?+[\da-f]*+)(?:(p[-+]?\d++)|p[-+]?)?", re.I
+)
+
+
+@dataclass(frozen=True)
+class TokenChecker:
+    case_sensitive: bool = False
+    space_sensitive: bool = False
+    absolute_tolerance: float | None = None
+    relative_tolerance: float | None = None
+
+    def accepts(self, expected: bytes, got: bytes) -> bool:
+        if expected == got:
+            return True
+        wanted = expected.split()
+        # Splitting no further than needed keeps a huge output cheap.
+        if not self.same_tokens(wanted, got.split(None, len(wanted))):
+            return False
+        return not self.space_sensitive or _TOKEN.split(expected) == _TOKEN.split(got)
+
+    def same_tokens(self, expected: Sequence[bytes], got: Sequence[bytes]) -> bool:
+        if len(expected) != len(got):
+            return False
+        return expected == got or all(map(self._same_token, expected, got))
+
+    def _same_token(self, expected: bytes, got: bytes) -> bool:
+        expected, got = expected.partition(b"\0")[0], got.partition(b"\0")[0]  # as C strings end
+        is_tolerant = self.absolute_tolerance is not None or self.relative_tolerance is not None
+        if is_tolerant and (wanted := number(expected)) is not None:
+            return (given := number(got)) is not None and self._close(wanted, given)
+        return expected == got or (not self.case_sensitive and expected.lower() == got.lower())
+
+    def _close(self, wanted: float, given: float) -> bool:
+        error = abs(wanted - given)
+        if self.absolute_tolerance is not None and error <= self.absolute_tolerance:
+            return True
+        relative = self.relative_tolerance
+        return relative is not None and error <= relative * abs(wanted)
+
+
+def number(token: bytes) -> float | None:
+    """None for anything else, infinity included."""
+    value = math.inf
+    if decimal := _DECIMAL.fullmatch(token):
+        value = float(decimal[1] + (decimal[2] or b""))
+    elif parts := _HEXADECIMAL.fullmatch(token):
+        with suppress(OverflowError):
+            value = float.fromhex((parts[1] + b"0" + parts[2] + (parts[3] or b"")).decode())
+    return value if math.isfinite(value) else None

@@ -1,0 +1,1 @@
+"""Hand-ins, rosters, feedback and the gradebook."""

@@ -1,0 +1,66 @@
+"""What `--dry-run` shows: which files belong to whom, and what each is taken for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from pipeline.classroom.layouts import SubmissionSet
+from pipeline.classroom.pairing import Pairer
+from pipeline.common.words import printable
+from pipeline.judging.submissions import NoProgram, Submission
+from pipeline.store.run import as_frame
+from pipeline.store.schemas import TEXT
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from pipeline.programs.sources import Source
+
+
+class Pair(NamedTuple):
+    submission: str
+    file: str | None  # the test
+    handed_in: str | None
+    message: str | None
+
+
+@dataclass(frozen=True)
+class DryRun:
+    layout: str
+    pairs: list[Pair]
+
+    def frame(self) -> "pl.DataFrame":
+        rows = ({k: v and printable(v) for k, v in pair._asdict().items()} for pair in self.pairs)
+        return as_frame(rows, dict.fromkeys(Pair._fields, TEXT))
+
+
+def list_outputs(found: SubmissionSet, tests: Sequence[str]) -> DryRun:
+    pairer, pairs = Pairer(tests), []
+    for each in found.submissions:
+        pairing = pairer.pair(each.files)
+        for test, name in enumerate(tests):
+            if file := pairing.outputs.get(test):
+                pairs.append(Pair(each.id, name, file.entry.name, file.entry.fault))
+            elif files := pairing.ambiguous.get(test):
+                pairs += [Pair(each.id, name, file.entry.name, "ambiguous") for file in files]
+            else:
+                pairs.append(Pair(each.id, name, None, "missing"))
+        for files, why in (
+            (pairing.unmatched, "matches no test"),
+            (pairing.superseded, "resubmitted"),
+            (pairing.passed_over, "passed over"),
+        ):
+            pairs += [Pair(each.id, None, f.entry.name, f.entry.fault or why) for f in files]
+    return DryRun(found.layout, pairs)
+
+
+def list_programs(
+    layout: str, sources: "Iterable[tuple[Submission, Source | NoProgram]]"
+) -> DryRun:
+    pairs = []
+    for each, source in sources:
+        if isinstance(source, NoProgram):
+            pairs.append(Pair(each.id, None, None, source.message))
+        else:
+            pairs += [Pair(each.id, None, path, source.language.name) for path in source.files]
+    return DryRun(layout, pairs)

@@ -1,0 +1,104 @@
+"""Marks a submission's output files. Whatever is wrong with one is its verdict, not an error."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
+
+from pipeline.checking.key import AnswerKey
+from pipeline.checking.marking import all_cases, mark_text, output_limit, whole_file_fault
+from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.classroom.pairing import Pairer, Pairing
+from pipeline.common.progress import Progress
+from pipeline.common.words import counted, listed
+from pipeline.files import naming
+from pipeline.files.entries import Unreadable, too_large
+from pipeline.judging.answer_keys import AnswerKeys
+from pipeline.judging.submissions import HandedIn, Submission
+from pipeline.tasks.task import Task
+
+
+def mark_submissions(
+    submissions: Sequence[Submission],
+    task: Task,
+    keys: AnswerKeys,
+    pairer: Pairer,
+    progress: Progress,
+) -> Iterator[tuple[Submission, Sequence[Marks]]]:
+    """Yield each submission, with notes on its files, and its marks for each test that counts."""
+    every_key = [test.key for test in keys.tests]
+    counts = [not test.is_left_out for test in keys.tests]
+    limit, with_strays = output_limit(every_key), []
+    progress.start("Grading", len(submissions), "submissions")
+    for submission in submissions:
+        pairing = pairer.pair(submission.files)
+        marks = _mark_outputs(every_key, pairing, task, limit)
+        notes = [*submission.notes, *_pairing_notes(submission.files, pairing)]
+        if pairing.unmatched or pairing.ambiguous or pairing.passed_over:
+            with_strays.append(submission.id)
+        yield replace(submission, notes=notes), list(compress(marks, counts))
+        progress.advance(1, 1)
+    if with_strays:
+        progress.warn(
+            f"{counted(len(with_strays), 'submission')} with files that pair with no one test, "
+            f"such as {with_strays[0]}; the note in scores.csv names them"
+        )
+
+
+def broken_parts(files: Sequence[HandedIn]) -> list[str]:
+    """Why some of what was handed in can't be looked into."""
+    reasons = []
+    for file in files:
+        if naming.is_foreign_archive(file.path):
+            reasons.append(f"{file.path} is not a zip or tar archive")
+        elif file.entry.fault:
+            reasons.append(f"{file.path} {file.entry.fault}")
+    return reasons
+
+
+def _mark_outputs(
+    keys: Sequence[AnswerKey], pairing: Pairing, task: Task, limit: int
+) -> list[Marks]:
+    broken = broken_parts([file for file in pairing.unmatched if _may_hold_outputs(file)])
+    marks = []
+    for test, key in enumerate(keys):
+        if file := pairing.outputs.get(test):
+            marks.append(_mark_file(key, file, task, limit))
+        elif files := pairing.ambiguous.get(test):
+            names = listed([file.path for file in files])
+            cause = "could each be this output" if len(files) > 1 else "fits several tests"
+            marks.append(whole_file_fault(key, Verdict.AMBIGUOUS, f"{names} {cause}"))
+        elif broken:
+            marks.append(whole_file_fault(key, Verdict.UNREADABLE, broken[0]))
+        else:
+            absent = Mark(Verdict.MISSING, message="no output file for this test")
+            marks.append(Marks(all_cases(key, absent), [] if key.numbers else [absent]))
+    return marks
+
+
+def _may_hold_outputs(file: HandedIn) -> bool:
+    name = file.path.rpartition("/")[2]
+    return naming.is_archive(name) or naming.is_foreign_archive(name) or "." not in name
+
+
+def _mark_file(key: AnswerKey, file: HandedIn, task: Task, limit: int) -> Marks:
+    try:
+        text = task.tests.decoder.read(file.entry.read(limit), file.entry.name)
+        return mark_text(key, text, task.checker)
+    except Unreadable as error:
+        verdict = Verdict.OLE if str(error) == too_large(limit) else Verdict.UNREADABLE
+        return whole_file_fault(key, verdict, f"{file.path} {error}")
+
+
+def _pairing_notes(files: Sequence[HandedIn], pairing: Pairing) -> list[str]:
+    if not files:
+        return ["handed in nothing"]
+    notes = broken_parts(pairing.unmatched)[:3]
+    stray = [file.path for file in pairing.unmatched if not broken_parts([file])]
+    if stray:
+        notes.append(f"no test matches {listed(stray, 5)}")
+    if pairing.passed_over:
+        names = listed([file.path for file in pairing.passed_over], 5)
+        notes.append(f"not marked, as another file fits its test better: {names}")
+    if pairing.superseded:
+        notes.append(f"a resubmission replaces {listed([f.path for f in pairing.superseded], 5)}")
+    return notes

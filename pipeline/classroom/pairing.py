@@ -1,0 +1,168 @@
+"""Pairs a submission's files with the tests: by path, then by name. It never guesses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from pipeline.files import naming
+from pipeline.judging.submissions import HandedIn
+
+_OUTPUT_ENDING = re.compile(
+    r"(?:\.in)?\.(?:out|ans|a|output|answer)(?:\.txt)*$|(?<!\.in)(?:\.txt)+$"
+)
+_ANY_OUTPUT = re.compile(r"[^.]*|.*\.(out|ans|a|output|answer|txt|dat|log|res)", re.DOTALL)
+_ROLE_WORD = re.compile(r"^(?:input|output|answer|in|out|ans)[-_ .]?(?=[0-9]+$)")
+_RESUBMITTED = re.compile(r"-[0-9]+(?=(\.[^./0-9]+)*$)")
+_ROLE_FOLDERS = ("input", "inputs", "in", "output", "outputs", "out")
+
+
+@dataclass
+class Pairing:
+    """By the index of the test."""
+
+    outputs: dict[int, HandedIn] = field(default_factory=dict)
+    ambiguous: dict[int, list[HandedIn]] = field(default_factory=dict)
+    unmatched: list[HandedIn] = field(default_factory=list)
+    superseded: list[HandedIn] = field(default_factory=list)
+    passed_over: list[HandedIn] = field(default_factory=list)  # for one that fits better
+
+
+def _folders(path: str) -> tuple[str, ...]:
+    return tuple(part for part in path.casefold().split("/")[:-1] if part not in _ROLE_FOLDERS)
+
+
+def _loosely(stem: str) -> str:
+    """`output03`, `03` and `3` alike."""
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", _ROLE_WORD.sub("", stem))
+
+
+def _common_ending(first: Sequence[str], second: Sequence[str]) -> int:
+    pairs = zip(reversed(first), reversed(second), strict=False)
+    return next(
+        (count for count, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second))
+    )
+
+
+class Pairer:
+    is_program = False
+    is_clutter = staticmethod(naming.is_clutter)
+
+    def __init__(self, tests: Sequence[str]) -> None:
+        self._folders = [_folders(test) for test in tests]
+        # From the strictest reading of a name to the loosest.
+        self._by_stem: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
+        for index, test in enumerate(tests):
+            name = naming.without_gz(test.rpartition("/")[2].casefold())
+            stem = (
+                _OUTPUT_ENDING.sub("", name)
+                if name.endswith((".ans", ".out"))
+                else naming.stem(name)
+            )
+            for known, reading in zip(self._by_stem, self._readings(stem), strict=True):
+                known[reading].append(index)
+        self._matches = lru_cache(maxsize=1 << 16)(self._find)
+
+    @staticmethod
+    def _readings(stem: str) -> tuple[str, str, str]:
+        return stem, _ROLE_WORD.sub("", stem), _loosely(stem)
+
+    def _find(self, path: str) -> list[int]:
+        """The tests that a file at `path` fits best."""
+        name = naming.without_gz(path.rpartition("/")[2].casefold())
+        if not self.is_plausible(name):
+            return []
+        readings = self._readings(_OUTPUT_ENDING.sub("", name))
+        for known, reading in zip(self._by_stem, readings, strict=True):
+            if reading in known:
+                own = _folders(path)
+                fit = {test: self._fit(own, test) for test in known[reading]}
+                best = max(fit.values())
+                return [test for test in fit if fit[test] == best]
+        return []
+
+    def _fit(self, folders: Sequence[str], test: int) -> tuple[int, bool]:
+        shared = _common_ending(folders, self._folders[test])
+        return shared, shared == len(self._folders[test])
+
+    def is_plausible(self, name: str) -> bool:
+        bare = naming.without_gz(name).lower()
+        return naming.role_of(bare) is not naming.Role.INPUT and bool(_ANY_OUTPUT.fullmatch(bare))
+
+    def is_named(self, path: str) -> bool:
+        own = _folders(path)
+        return any(self._folders[test][-len(own) :] == own for test in self._matches(path))
+
+    def is_one_persons(self, paths: Sequence[str]) -> bool:
+        named = [path for path in paths if self._matches(path)]
+        if len(self._folders) > 1 or not named:
+            return bool(named)
+        # With one test, 1.out, 2.out and 3.out are three people's.
+        return 2 * len(named) > sum(
+            path.endswith(named[0].rpartition(".")[2]) and not self.is_clutter(path)
+            for path in paths
+        )
+
+    def pair(self, files: Sequence[HandedIn]) -> Pairing:
+        pairing = Pairing()
+        candidates: dict[int, list[tuple[tuple[object, ...], HandedIn]]] = defaultdict(list)
+        depth = _wrapping([file.path for file in files if self._matches(file.path)])
+        for file in files:
+            tests = self._matches(file.path)
+            if not tests and file.upload is not None:
+                tests = self._matches(_RESUBMITTED.sub("", file.path, 1))
+            own = _folders(file.path)
+            for test in tests:
+                by_path = self._folders[test] in (own, own[depth:])
+                has_ending = "." in file.path.rpartition("/")[2]  # else it may be Polygon's input
+                rank = len(tests) == 1, by_path, self._fit(own, test), has_ending
+                candidates[test].append((rank, file))
+        if len(self._folders) == 1 and not candidates:
+            # A compiler's `a.out`, or a file without an ending, counts only if nothing else does.
+            candidates[0] = [
+                ((True, "." in name and name != "a.out"), file)
+                for file in files
+                if self.is_plausible(name := file.path.rpartition("/")[2])
+                and not self.is_clutter(name)
+            ]
+        for test, ranked in candidates.items():
+            best = max((rank for rank, _ in ranked), default=(False,))
+            chosen = _latest([file for rank, file in ranked if rank == best], pairing)
+            if len(chosen) == 1 and best[0]:
+                pairing.outputs[test] = chosen[0]
+            elif chosen:
+                pairing.ambiguous[test] = chosen
+        used = [*pairing.outputs.values(), *pairing.superseded]
+        known = {
+            id(file) for file in used + [f for each in pairing.ambiguous.values() for f in each]
+        }
+        fitting = {id(file) for ranked in candidates.values() for _, file in ranked}
+        pairing.passed_over = [f for f in files if id(f) in fitting and id(f) not in known]
+        pairing.unmatched = [file for file in files if id(file) not in fitting]
+        return pairing
+
+
+def _wrapping(paths: Sequence[str]) -> int:
+    """How many leading folders all of `paths` share."""
+    columns = zip(*map(_folders, paths), strict=False)
+    return next((depth for depth, names in enumerate([*columns, ()]) if len(set(names)) != 1), 0)
+
+
+def _latest(files: list[HandedIn], pairing: Pairing) -> list[HandedIn]:
+    kept = latest_uploads(files)
+    pairing.superseded += [file for file in files if file not in kept]
+    return kept
+
+
+def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:
+    """Without the files that a later upload to Canvas, named with `-1` or the like, replaces."""
+
+    def replaces(later: HandedIn, earlier: HandedIn) -> bool:
+        new, old = (file.path.partition("/")[0].lower() for file in (later, earlier))
+        original = _RESUBMITTED.sub("", new, 1)
+        is_later = (later.upload or 0) > (earlier.upload or 0)
+        return is_later and original != new and original in (old, _RESUBMITTED.sub("", old, 1))
+
+    uploads = [file for file in files if file.upload is not None]
+    return [file for file in files if not any(replaces(other, file) for other in uploads)]

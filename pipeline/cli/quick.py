@@ -1,0 +1,32 @@
+"""`checker` and `solve -`, which other tools start once for each test. They don't need Typer."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+ACCEPTED, WRONG_ANSWER = 42, 43
+_READ_BYTES = 1 << 20
+
+
+def check_output(test: str, answer: str, feedback_dir: str, flags: Sequence[str]) -> int:
+    from pipeline.commands import checker
+
+    paths = Path(test), Path(answer), Path(feedback_dir)
+    rules = checker.parse_flags(flags)
+    return ACCEPTED if checker.check(*paths, sys.stdin.buffer.read(), rules) else WRONG_ANSWER
+
+
+def solve_standard_input(options: Mapping[str, Any], *, quiet: bool = False) -> int:
+    from pipeline.cli.progress import TerminalProgress
+    from pipeline.commands import solve_stream
+
+    chunks = iter(partial(sys.stdin.buffer.read, _READ_BYTES), b"")
+    with TerminalProgress(quiet=quiet) as progress:
+        for lines in solve_stream.run(chunks, options, progress):
+            sys.stdout.buffer.write(lines)
+            sys.stdout.buffer.flush()
+    for note in progress.notes:
+        progress.warn(note)
+    return 0

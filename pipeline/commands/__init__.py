@@ -1,0 +1,1 @@
+"""A module for each command. They print nothing, and are the Python interface."""

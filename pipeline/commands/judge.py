@@ -1,0 +1,64 @@
+"""`judge`: compiles, runs and grades programs."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Unpack
+
+from pipeline.classroom.dry_run import DryRun, list_programs
+from pipeline.classroom.gradebook import Gradebook, GradeSummary
+from pipeline.classroom.programs import MAX_SOURCE_BYTES, SourceFiles, find_program, mark_programs
+from pipeline.common.progress import Progress
+from pipeline.files.walking import stat_path
+from pipeline.judging.inputs import prepare_inputs
+from pipeline.judging.judge import Judge
+from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_ins
+from pipeline.options.declarations import JudgeOptions
+from pipeline.options.option import PathLike, as_path, as_paths, command
+from pipeline.options.resolve import languages_of, open_task, recorded_options
+from pipeline.programs.runner import open_runner
+from pipeline.store.folder import latest_run_of, open_run_folder
+from pipeline.store.journal import Journal
+from pipeline.store.run import Run
+from pipeline.store.schemas import table_files
+from pipeline.store.tables import write_table
+
+
+@command
+def judge(tests: PathLike, programs: PathLike, **options: Unpack[JudgeOptions]) -> Any:
+    """Compile, run and grade programs, as `casewise judge` does, and return the run.
+
+    With `dry_run`, return each submission's source files as a frame instead.
+    """
+    result = run(as_paths([tests, programs]), options, Progress())
+    return result.frame() if isinstance(result, DryRun) else Run(result.folder)
+
+
+def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSummary | DryRun:
+    (tests, handed_in), resume, languages = paths, options["resume"], languages_of(options)
+    out = as_path(options["out"]) or (latest_run_of("judge", paths) if resume else None)
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        stat_path(handed_in)
+        task, backend = enter(open_task(options, [tests], progress, needs_solver=False))
+        decoder, matcher = task.tests.decoder, SourceFiles(languages)
+        found = enter(open_hand_ins(options, handed_in, task, matcher, MAX_SOURCE_BYTES))
+        sources = ((each, find_program(each, languages, decoder)) for each in found.submissions)
+        if options["dry_run"]:
+            return list_programs(found.layout, sources)
+        folder = enter(open_run_folder(out, "judge", paths, force=options["force"]))
+        folder.check_free(table_files("executions"))
+        hidden = [*paths, tests.parent, folder.path]
+        runner = enter(open_runner(hidden, sandboxed=not options["no_sandbox"]))
+        stack.callback(backend.close)  # before the programs' files go
+        keys = answer_keys(options, task, backend, progress)
+        inputs = enter(prepare_inputs(keys.marked, decoder, per_case=options["per_case"]))
+        gradebook = Gradebook(folder, keys, found, marking_scheme(options))
+        folder.begin("judge", paths, recorded_options(options, task, backend), resume=resume)
+        progress.start("Judging", len(found.submissions) * len(inputs), "runs")
+        with (
+            closing(Journal(folder.work / "checkpoint-runs.jsonl")) as journal,
+            write_table(folder, "executions") as executions,
+        ):
+            results = Judge(task, inputs, runner, backend, journal).judge(sources, progress)
+            gradebook.write(mark_programs(results, executions.add_rows))
+        return gradebook.finish(task.tests)

@@ -1,0 +1,66 @@
+"""`report`: adds `summary` and `report.html` to a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from pipeline.analysis.analysis import REPORTED_COMMANDS, Analysis, analyse
+from pipeline.analysis.page import page
+from pipeline.common.errors import CasewiseError
+from pipeline.options.declarations import ReportOptions
+from pipeline.options.option import PathLike, as_path, command
+from pipeline.store import manifest
+from pipeline.store.folder import open_run_folder
+from pipeline.store.run import Run
+from pipeline.store.schemas import table_files
+from pipeline.store.tables import write_table
+
+PAGE = "report.html"
+_SAME_AS = {"size-band": "size", "reachability": "reachable"}
+
+
+@dataclass(frozen=True)
+class Report:
+    ok: bool  # no answer changed
+    path: Path  # the run folder
+    page: Path
+    summary: pl.DataFrame
+    changed: pl.DataFrame | None  # with `against`: the cases whose answers changed
+    ratio: float | None  # with `against`: the time now over the time before
+
+
+@command
+def report(run_dir: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
+    """Analyse a run, by default the latest in `outputs/`, as `casewise report` does."""
+    analysis = run(as_path(run_dir) or latest_run(), options)
+    path, summary = analysis.run.path, analysis.run.summary
+    if (diff := analysis.diff) is None:
+        return Report(True, path, path / PAGE, summary, None, None)
+    columns = pl.col("^(submission|file|case)$"), "answer_before", "answer"
+    changed = diff.changed.select(*columns)
+    return Report(changed.is_empty(), path, path / PAGE, summary, changed, diff.ratio)
+
+
+def latest_run() -> Path:
+    runs = (path for path, info in manifest.recent_runs() if info["command"] in REPORTED_COMMANDS)
+    if (latest := next(runs, None)) is None:
+        raise CasewiseError(
+            f"{manifest.OUTPUTS}/ holds no solve, grade or judge run; name a run folder"
+        )
+    return latest
+
+
+def run(path: Path, options: ReportOptions) -> Analysis:
+    manifest.require(path)
+    earlier = Run(options["against"]) if options["against"] else None
+    with open_run_folder(path, "report", None, force=options["force"]) as folder:
+        folder.check_free([*table_files("summary"), PAGE])
+        analysis = analyse(Run(path), _SAME_AS.get(options["by"], options["by"]), earlier)
+        folder.amend()
+        with write_table(folder, "summary") as writer:
+            writer.add_rows(analysis.summary.iter_rows(named=True))
+        folder.write(PAGE, page(analysis))
+        folder.finish()
+    return analysis

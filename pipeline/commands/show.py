@@ -1,0 +1,93 @@
+"""`show`: one case, drawn with an optimal route."""
+
+from pathlib import Path
+from typing import Unpack
+
+from xxhash import xxh3_64_hexdigest
+
+from pipeline.cases.drawing import Drawing
+from pipeline.cases.split import Cases
+from pipeline.common.errors import CasewiseError, FaultFound, cause_of
+from pipeline.common.progress import Progress
+from pipeline.common.words import as_bytes, counted, listed
+from pipeline.files.entries import Skipped, Unreadable
+from pipeline.options.declarations import ShowOptions
+from pipeline.options.option import PathLike, as_paths, command
+from pipeline.options.resolve import open_task
+from pipeline.solving.jobs import DrawJob
+from pipeline.store.atomic_file import AtomicFile
+from pipeline.tasks.recognition import OpenedFile, Recogniser
+from pipeline.tasks.task import CaseFormat
+
+
+@command
+def show(file: PathLike, **options: Unpack[ShowOptions]) -> Drawing:
+    """Draw a case of `file` in full, as `casewise show -v` does."""
+    return run(as_paths(file)[0], options, Progress(), None)
+
+
+def run(path: Path, options: ShowOptions, progress: Progress, width: int | None) -> Drawing:
+    with open_task(options, [path], progress) as (given, backend):
+        files = map(Recogniser(given, backend).open, given.tests.files)
+        opened = [file for file in files if not isinstance(file, Skipped)]
+        if len(opened) != 1:
+            names = listed([file.test.name for file in opened], 3) or "none"
+            raise CasewiseError(
+                f"show draws from one input, and {path.name} holds {names}; name one"
+            )
+        file, task, case = opened[0], opened[0].task, options["case"]
+        if not (task and task.format and task.solver):
+            raise FaultFound(f"{file.test.name}: {file.diagnostics[0]}")
+        if task.drawer is None:
+            raise CasewiseError(f"problem '{task.name}' can't draw a case: add `draw(self, case)`")
+        cases, index = _find_case(file, task.format, case)
+        drawing = backend.call(
+            DrawJob(task.drawer, task.solver, task.limits, cases.text(index), width)
+        )
+    if not isinstance(drawing, Drawing):
+        raise FaultFound(f"{file.test.name}: case {case}: {cases.locate(index, drawing)}")
+    if options["svg"]:
+        _save_svg(drawing, Path(options["svg"]), force=options["force"])
+    return drawing
+
+
+def _find_case(file: OpenedFile, case_format: CaseFormat, case: int) -> tuple[Cases, int]:
+    before = 0
+    try:
+        for item in case_format.scan(file.text):
+            if isinstance(item, Cases):
+                if before + len(item) >= case:
+                    return item, case - before - 1
+                before += len(item)
+            elif item.is_fatal:
+                raise FaultFound(f"{file.test.name}: {item}")
+    except Unreadable as error:
+        raise FaultFound(f"{file.test.name}: {error}") from error
+    raise CasewiseError(f"{file.test.name} has {counted(before, 'case')}; lower --case")
+
+
+def _save_svg(drawing: Drawing, path: Path, *, force: bool) -> None:
+    """Write the picture. It replaces an earlier one of ours, unless that was edited."""
+    if drawing.svg is None:
+        raise CasewiseError("only the built-in problems are drawn as SVG; drop --svg")
+    try:
+        if path.exists() and not (force or _is_ours(path)):
+            raise CasewiseError(f"{path} exists and isn't casewise's; --force replaces it")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = AtomicFile(path.with_name(f".{path.name}.tmp"))
+        try:
+            draft.write(_sign(as_bytes(drawing.svg)))
+            draft.move_to(path)
+        finally:
+            draft.discard()
+    except OSError as error:
+        raise CasewiseError(f"can't write {path}: {cause_of(error)}; check --svg") from error
+
+
+def _sign(svg: bytes) -> bytes:
+    return svg + f"<!-- casewise {xxh3_64_hexdigest(svg)} -->\n".encode()
+
+
+def _is_ours(path: Path) -> bool:
+    content = path.read_bytes() if path.is_file() else b""
+    return content == _sign(content.rpartition(b"<!-- casewise ")[0])

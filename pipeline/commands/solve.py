@@ -1,0 +1,66 @@
+"""`solve`: answer files and the `results` table."""
+
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from pipeline.common.progress import Progress
+from pipeline.options.declarations import SolveOptions
+from pipeline.options.option import PathLike, as_path, as_paths, command
+from pipeline.options.resolve import open_task, recorded_options
+from pipeline.solving.answer_files import AnswerFiles
+from pipeline.solving.files import FileSolver
+from pipeline.solving.results import ResultWriter
+from pipeline.solving.solve_summary import SolveSummary
+from pipeline.store.checkpoint import Checkpoint
+from pipeline.store.folder import latest_run_of, open_run_folder
+from pipeline.store.run import Run
+from pipeline.store.schemas import table_files
+from pipeline.tasks.recognition import Recogniser
+
+
+@command
+def solve(
+    paths: PathLike | Iterable[PathLike], *more_paths: PathLike, **options: Unpack[SolveOptions]
+) -> Run:
+    """Solve the inputs under `paths`, as `casewise solve` does.
+
+    A case without an answer is a row of `results`, and makes `ok` false; it raises nothing.
+    """
+    return Run(run(as_paths([*as_paths(paths), *more_paths]), options, Progress()).folder)
+
+
+def run(paths: Sequence[Path], options: SolveOptions, progress: Progress) -> SolveSummary:
+    started, resume, repeat = time.monotonic(), options["resume"], options["repeat"]
+    out = as_path(options["out"]) or (latest_run_of("solve", paths) if resume else None)
+    with (
+        open_task(options, paths, progress) as (task, backend),
+        open_run_folder(out, "solve", paths, force=options["force"]) as folder,
+        Checkpoint(folder) as checkpoint,
+    ):
+        answers = AnswerFiles(folder, task, backend, options["suffix"], beside=options["beside"])
+        folder.check_free(table_files("results"))
+        Recogniser(task, backend).require_any_input()
+        if resume:
+            checkpoint.recall()
+        folder.begin("solve", paths, recorded_options(options, task, backend), resume=resume)
+        checkpoint.warm_up()
+        writer = ResultWriter(folder, checkpoint, answers, repeat)
+        solver = FileSolver(
+            task, backend, progress, repeat, is_done=writer.can_reuse, on_idle=checkpoint.tend
+        )
+        with backend:  # closed first, so that an interrupt stops the workers at once
+            for file in solver.solve(task.tests.files, "Solving"):
+                writer.write(file)
+        checkpoint.write_results()
+        summary = writer.summary
+        summary.seconds, summary.skipped = time.monotonic() - started, task.tests.skipped
+        folder.finish(
+            solver=solver.facts(),
+            seconds=round(summary.seconds, 3),
+            faults=summary.fault_count,
+            guessed_encodings=task.tests.decoder.guesses,
+            inputs=checkpoint.inputs(),
+        )
+    return summary

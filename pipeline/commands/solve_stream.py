@@ -1,0 +1,62 @@
+"""`solve -`: a stream to a stream, as a judge's solution."""
+
+from collections.abc import Iterable, Iterator
+
+from pipeline.cases.labels import write_answers
+from pipeline.cases.outcomes import Status
+from pipeline.cases.split import Cases
+from pipeline.common.diagnostics import Diagnostic
+from pipeline.common.errors import FaultFound
+from pipeline.common.progress import Progress
+from pipeline.engine.backend import Backend
+from pipeline.engine.scheduling import run_in_order
+from pipeline.files.entries import Replay
+from pipeline.options.resolve import Options, open_task
+from pipeline.solving.jobs import Solved, SolveJob
+from pipeline.tasks.recognition import UNRECOGNISED, Recogniser
+from pipeline.tasks.task import Task
+
+_SOURCE = "standard input"
+
+
+def run(chunks: Iterable[bytes], options: Options, progress: Progress) -> Iterator[bytes]:
+    """Yield the answer file in pieces. Raises FaultFound at the first case without an answer."""
+    with open_task(options, (), progress) as (task, backend):
+        yield from _solve(chunks, task, backend, progress)
+
+
+def _solve(
+    chunks: Iterable[bytes], given: Task, backend: Backend, progress: Progress
+) -> Iterator[bytes]:
+    text = Replay(given.tests.decoder.stream(chunks, _SOURCE))
+    if text.is_blank:
+        raise FaultFound(f"{_SOURCE} is empty; pipe an input file in")
+    task = Recogniser(given, backend).recognise(text)[0]
+    if not (task and task.format and task.solver):
+        raise FaultFound(f"{_SOURCE} {UNRECOGNISED}")
+    if task.solver_warning:
+        progress.warn(task.solver_warning)
+    items = (
+        (None, SolveJob(task.solver, item, task.limits) if isinstance(item, Cases) else item)
+        for item in task.format.scan(text.to_the_end())
+    )
+    done, warned = 0, set[str]()
+    result: Solved | Diagnostic
+    for _, result in run_in_order(items, backend):
+        if isinstance(result, Diagnostic):
+            if result.is_fatal:
+                raise FaultFound(f"{_SOURCE}: {result}")
+            progress.warn(f"{_SOURCE}: {result}")
+            continue
+        outcomes, good = result.outcomes, len(result)
+        for index, message in enumerate(outcomes.message):
+            if outcomes.status[index] != Status.OK:
+                good = index
+                break
+            if message and message not in warned:
+                warned.add(message)
+                progress.warn(f"{_SOURCE}: case {done + index + 1}: {message}")
+        yield write_answers(task.label, done + 1, outcomes.answer[:good])
+        done += good
+        if good < len(result):
+            raise FaultFound(f"{_SOURCE}: case {done + 1}: {outcomes.message[good]}")

@@ -1,0 +1,68 @@
+"""The one interface through which all work is run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Self
+
+from pipeline.engine.jobs import Batch, Done, Job, Result
+
+_POLL_SECONDS = 0.1
+
+
+class Backend(ABC):
+    """Runs jobs in worker processes, enforces their time limits, and replaces lost workers."""
+
+    jobs: int  # how many it runs at once
+
+    def __init__(self) -> None:
+        self._unfinished: set[Future[list[Done]]] = set()
+
+    @abstractmethod
+    def _submit(self, batch: Batch) -> Future[list[Done]]: ...
+
+    @abstractmethod
+    def call(self, job: Job[Result]) -> Result:
+        """Run a job of one step now, on this machine, without waiting behind submitted ones."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop all work at once."""
+
+    def check(self) -> None:  # noqa: B027
+        """Raise if waiting has become pointless."""
+
+    def submit(self, batch: Batch) -> Future[list[Done]]:
+        future = self._submit(batch)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def wait_for_any(self, futures: Iterable[Future[list[Done]]]) -> bool:
+        """Wait a moment, and say whether one of `futures` is done."""
+        if not (done := wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done):
+            self.check()
+        return bool(done)
+
+    def run_all(self, jobs: Iterable[Job[Result]]) -> list[Result]:
+        """Run a few jobs of one step side by side."""
+        futures = [self.submit([job]) for job in jobs]
+        self._finish(futures)
+        return [future.result()[0].results[0] for future in futures]
+
+    def run_alone(self, job: Job[Result]) -> Result:
+        """Let the submitted jobs finish, and then run `job` with nothing beside it."""
+        self._finish(self._unfinished.copy())
+        return self.run_all([job])[0]
+
+    def _finish(self, futures: Iterable[Future[list[Done]]]) -> None:
+        for future in futures:
+            while not self.wait_for_any([future]):
+                pass
+            future.result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

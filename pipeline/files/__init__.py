@@ -1,0 +1,1 @@
+"""Finding users' files in folders and archives, and reading them as text."""

@@ -1,0 +1,208 @@
+"""Picks the test inputs among the files found, and pairs each with its existing answers."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pipeline.common.ordering import natural
+from pipeline.files import naming
+from pipeline.files.entries import Entry, Skipped
+from pipeline.files.naming import Role
+from pipeline.files.walking import Walker
+
+_PACKAGE_TESTS = ("data/sample/", "data/secret/")
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    entry: Entry
+    certain: bool  # else it is an input only if its content is recognised
+    answers: tuple[Entry, ...] = ()
+    has_rival: bool = False  # its answer's usual name belongs to another input
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+
+def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[InputFile]:
+    """The inputs in natural order. What is passed over is added to `walker.skipped`."""
+    walker.walk(paths)
+    named = {path.as_posix() for path in paths}
+    entries = walker.entries if glob else _within_package_tests(walker, named)
+    roles = [naming.role_of(entry.base_name) for entry in entries]
+    chosen = [
+        entry.location in named or (glob is not None and _matches(entry, glob)) for entry in entries
+    ]
+    # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
+    only_answers = all(
+        role is Role.ANSWER for role, pick in zip(roles, chosen, strict=True) if pick
+    )
+    answers = _AnswerIndex([*entries, *_neighbours(paths)])
+    inputs = [InputFile(entry, True) for entry in walker.unlisted]
+    unused: list[tuple[Entry, Role]] = []
+    for entry, role, picked in zip(entries, roles, chosen, strict=True):
+        if role is Role.ARCHIVE:  # only a broken one is still listed
+            inputs.append(InputFile(entry, True))
+        elif picked and (role is not Role.ANSWER or only_answers):
+            inputs.append(InputFile(entry, True, answers.of(entry), answers.has_rival(entry)))
+        elif glob is None and role in (Role.INPUT, Role.CANDIDATE):
+            found = answers.of(entry)
+            certain = role is Role.INPUT or (bool(found) and naming.is_polygon(entry.base_name))
+            inputs.append(InputFile(entry, certain, found, answers.has_rival(entry)))
+        else:
+            unused.append((entry, role))
+    paired = {answer.location for test in inputs for answer in test.answers}
+    walker.skipped += [
+        Skipped(entry.name, _reason(entry, role, glob))
+        for entry, role in unused
+        if entry.location not in paired
+    ]
+    return _without_twins(sorted(inputs, key=lambda test: natural(test.name)))
+
+
+def lone_answers(walker: Walker) -> list[InputFile]:
+    """Each answer file as a test of its own, after `discover` has found no input for it."""
+    found = [each for each in walker.entries if naming.role_of(each.base_name) is Role.ANSWER]
+    names = {entry.name for entry in found}
+    walker.skipped[:] = [each for each in walker.skipped if each.name not in names]
+    tests = [InputFile(replace(each, fault="has no input file"), True, (each,)) for each in found]
+    return sorted(tests, key=lambda test: natural(test.name))
+
+
+def _reason(entry: Entry, role: Role, glob: str | None) -> str:
+    if glob is not None:
+        return "doesn't match --glob"
+    if role is Role.ANSWER:
+        return "an answer file without an input"
+    if naming.is_foreign_archive(entry.name):
+        return "only zip and tar archives are read; unpack it first"
+    return entry.fault or "not named like an input; --glob selects other names"
+
+
+def _matches(entry: Entry, glob: str) -> bool:
+    """A pattern without `/` is for the file's name, at any depth."""
+    if "/" not in glob:
+        return fnmatchcase(entry.base_name, glob)
+    return _parts_match(entry.name.split("/"), glob.removeprefix("./").split("/"))
+
+
+def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
+    if not patterns:
+        return not parts
+    if patterns[0] == "**":
+        return any(_parts_match(parts[skip:], patterns[1:]) for skip in range(len(parts) + 1))
+    return (
+        bool(parts) and fnmatchcase(parts[0], patterns[0]) and _parts_match(parts[1:], patterns[1:])
+    )
+
+
+def _within_package_tests(walker: Walker, named: set[str]) -> list[Entry]:
+    """An ICPC package keeps inputs that are invalid on purpose outside these two folders."""
+    roots = [
+        entry.name.removesuffix("problem.yaml")
+        for entry in walker.entries
+        if entry.base_name == "problem.yaml"
+    ]
+    entries = walker.entries
+    for root in roots:
+        tests = tuple(root + folder for folder in _PACKAGE_TESTS)
+        if any(entry.name.startswith(tests) for entry in entries):
+            outside = {
+                entry.name
+                for entry in entries
+                if entry.name.startswith(root)
+                and not entry.name.startswith(tests)
+                and entry.location not in named
+            }
+            reason = "outside the package's data/sample and data/secret"
+            walker.skipped += [Skipped(name, reason) for name in sorted(outside)]
+            entries = [entry for entry in entries if entry.name not in outside]
+    return entries
+
+
+def _neighbours(paths: Sequence[Path]) -> list[Entry]:
+    """Files that no walk reaches: beside a named file, or in the sibling of a named `input`."""
+    holders = {path if path.is_dir() else path.parent for path in paths}
+    root = os.path.commonpath(list(holders))
+    folders = {path.parent.as_posix() for path in paths if not path.is_dir()}
+    folders |= {sibling for each in holders if (sibling := naming.output_folder(each.as_posix()))}
+    found = []
+    for folder in folders:
+        prefix = Path(os.path.relpath(folder, root))
+        with suppress(OSError), os.scandir(folder) as children:
+            found += [
+                Entry(
+                    (prefix / child.name).as_posix(), Path(child).as_posix(), child.stat().st_size
+                )
+                for child in children
+                if child.is_file()
+            ]
+    return found
+
+
+def _usual_answer(entry: Entry) -> str:
+    return f"{entry.location.rpartition('/')[0]}/{naming.answer_name(entry.base_name)}"
+
+
+class _AnswerIndex:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._by_place: dict[str, dict[str, Entry]] = defaultdict(dict)
+        self._owners: dict[str, str] = {}  # of each usual answer path, whatever was selected
+        for entry in sorted(entries, key=lambda each: each.location):
+            folder, _, base_name = entry.location.rpartition("/")
+            role = naming.role_of(base_name)
+            if role is Role.INPUT or naming.is_polygon(base_name):
+                self._owners.setdefault(_usual_answer(entry), entry.location)
+            if role is Role.ANSWER or folder.lower().endswith(("/output", "/outputs", "/out")):
+                place = naming.without_gz(entry.location).casefold()
+                self._by_place[place].setdefault(entry.location, entry)
+
+    def has_rival(self, entry: Entry) -> bool:
+        return self._owners.get(_usual_answer(entry), entry.location) != entry.location
+
+    def of(self, entry: Entry) -> tuple[Entry, ...]:
+        if not self._by_place:
+            return ()
+        folder, _, base_name = entry.location.rpartition("/")
+        places = [f"{entry.location}.ans", f"{entry.location}.out"]
+        if not self.has_rival(entry):
+            names = naming.possible_answers(base_name)
+            places = [f"{folder}/{name}" for name in names] + places
+            if sibling := naming.output_folder(folder):
+                if naming.role_of(base_name) is Role.CANDIDATE:
+                    names.append(naming.without_gz(base_name))
+                places += [f"{sibling}/{name}" for name in names]
+        found = {
+            k: each for at in places for k, each in self._by_place.get(at.casefold(), {}).items()
+        }
+        mine = [
+            each
+            for location, each in found.items()
+            if location != entry.location
+            and self._owners.get(location, entry.location) == entry.location
+        ]
+        # Where `A.in` and `a.in` both exist, each takes the answer in its own letter case.
+        stem = naming.stem(base_name)
+        if any(naming.stem(each.base_name) == stem for each in mine):
+            mine = [each for each in mine if not _differ_in_case(naming.stem(each.base_name), stem)]
+        return tuple(mine)
+
+
+def _differ_in_case(first: str, second: str) -> bool:
+    return first != second and first.casefold() == second.casefold()
+
+
+def _without_twins(inputs: list[InputFile]) -> list[InputFile]:
+    """An archive can hold two members of one name. Neither is guessed to be the right one."""
+    unique: list[InputFile] = []
+    for test in inputs:
+        if unique and unique[-1].name == test.name:
+            unique[-1] = InputFile(replace(test.entry, fault="is in its archive twice"), True)
+        else:
+            unique.append(test)
+    return unique

@@ -1,0 +1,132 @@
+"""A file that was found, in a folder or an archive, and how to read it."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+import xxhash
+
+from pipeline.common.errors import cause_of
+from pipeline.common.words import byte_size
+from pipeline.files.limits import expansion_limit
+
+CHUNK_BYTES = 2 << 20
+
+
+class Unreadable(Exception):
+    """The message says why, without the file's name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An archive counts as a folder, in `name` and in `location`."""
+
+    name: str  # as in the tables
+    location: str  # absolute, with "/"
+    size: int = 0
+    member: Callable[[], IO[bytes]] | None = None  # opens it, if it is in an archive
+    fault: str | None = None  # why it can't be read
+
+    @property
+    def base_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+        """The content, expanded if the name ends in `.gz`."""
+        if self.fault:
+            raise Unreadable(self.fault)
+        try:
+            with self.open() as file:
+                if self.name[-3:].lower() == ".gz":
+                    yield from _expanded(file, size, expansion_limit(self.size))
+                else:
+                    # Asking a small file for a full chunk would allocate one.
+                    ask = min(size, self.size + 1)
+                    while chunk := file.read(ask):
+                        yield chunk
+                        ask = size if len(chunk) == ask else 4096
+        except (OSError, EOFError, zlib.error) as error:
+            raise Unreadable(f"can't be read: {cause_of(error)}") from error
+
+    def open(self) -> IO[bytes]:
+        return self.member() if self.member else open(self.location, "rb", buffering=0)  # noqa: PTH123
+
+    def read(self, limit: int) -> bytes:
+        parts, size = [], 0
+        for chunk in self.chunks():
+            size += len(chunk)
+            if size > limit:
+                raise Unreadable(too_large(limit))
+            parts.append(chunk)
+        return b"".join(parts)
+
+    def content_hash(self) -> str:
+        hasher = new_hasher()
+        for chunk in self.chunks():
+            hasher.update(chunk)
+        return hasher.hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+def new_hasher() -> xxhash.xxh3_128:
+    return xxhash.xxh3_128()
+
+
+def too_large(limit: int) -> str:
+    return f"is larger than the limit of {byte_size(limit)}"
+
+
+def expands_too_far(limit: int) -> str:
+    return f"expands past the limit of {byte_size(limit)} for its size; unpack it first"
+
+
+def _expanded(file: IO[bytes], size: int, limit: int) -> Iterator[bytes]:
+    import gzip
+
+    total = 0
+    with gzip.GzipFile(fileobj=file) as expanded:
+        while chunk := expanded.read(size):
+            total += len(chunk)
+            if total > limit:
+                raise Unreadable(expands_too_far(limit))
+            yield chunk
+
+
+class Replay:
+    """A stream that can be read from its start several times, and then once to its end."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._rest = iter(chunks)
+        self._seen: list[bytes] = []
+
+    def __iter__(self) -> Iterator[bytes]:
+        index = 0
+        while index < len(self._seen) or self._read():
+            yield self._seen[index]
+            index += 1
+
+    def _read(self) -> bool:
+        chunk = next(self._rest, None)
+        if chunk is not None:
+            self._seen.append(chunk)
+        return chunk is not None
+
+    @property
+    def head(self) -> bytes:
+        return next(iter(self), b"")
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.head or (self.head.isspace() and len([*islice(self, 2)]) == 1)
+
+    def to_the_end(self) -> Iterator[bytes]:
+        while self._seen:
+            yield self._seen.pop(0)
+        yield from self._rest

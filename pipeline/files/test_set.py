@@ -1,0 +1,63 @@
+"""The tests under the paths that a user gave."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.common.errors import CasewiseError
+from pipeline.common.words import counted, listed
+from pipeline.files import naming
+from pipeline.files.discovery import InputFile, discover, lone_answers
+from pipeline.files.entries import Skipped
+from pipeline.files.text import Decoder
+from pipeline.files.walking import Walker, shown_path
+from pipeline.store import manifest
+
+_RUN_SUBFOLDERS = ("answers", "feedback")
+
+
+@dataclass
+class TestSet:
+    paths: Sequence[Path]
+    files: list[InputFile]
+    skipped: list[Skipped]
+    decoder: Decoder
+
+    def none_found(self, skipped: Sequence[Skipped]) -> CasewiseError:
+        message = f"no inputs found in {listed([shown_path(path) for path in self.paths], 3)}"
+        if skipped:
+            example = f"{skipped[0].name}: {skipped[0].reason.partition(';')[0]}"
+            message += f" (skipped {counted(len(skipped), 'file')}, such as {example})"
+        return CasewiseError(f"{message}; name them *.in, or select them with --glob")
+
+
+def run_folder_reason(folder: Path) -> str | None:
+    """Why a scan passes `folder` over, if it does. `-o` may have named a folder of inputs."""
+    if folder.name in _RUN_SUBFOLDERS and manifest.holds_results(folder.parent):
+        return "part of a run folder"
+    if not manifest.holds_results(folder):
+        return None
+    own = {*_RUN_SUBFOLDERS, manifest.NAME, *(manifest.read(folder) or {}).get("written", ())}
+    is_all_ours = all(
+        child.name in own or naming.is_hidden(child.name) for child in folder.iterdir()
+    )
+    return "a run folder" if is_all_ours else None
+
+
+@contextmanager
+def find_tests(
+    paths: Sequence[Path], glob: str | None, decoder: Decoder, *, or_answers: bool = False
+) -> Iterator[TestSet]:
+    """With `or_answers`, answer files stand for the tests where there are no inputs."""
+    if not paths:
+        yield TestSet(paths, [], [], decoder)
+        return
+    with Walker(decoder, passes_over=run_folder_reason) as walker:
+        tests = TestSet(paths, discover(walker, paths, glob), walker.skipped, decoder)
+        tests.skipped[:] = [each for each in tests.skipped if each.name != manifest.NAME]
+        if or_answers and not any(test.certain or test.answers for test in tests.files):
+            tests.files = lone_answers(walker) or tests.files
+        if not tests.files:
+            raise tests.none_found(tests.skipped)
+        yield tests

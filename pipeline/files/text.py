@@ -1,0 +1,164 @@
+"""Turns users' bytes into UTF-8 text with LF line ends and plain spaces.
+
+Lines and columns stay those that an editor shows. Clean ASCII passes through uncopied.
+"""
+
+import codecs
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from pipeline.common.words import as_bytes, as_text, listed
+
+# Left to all the encodings that it knows, the library misreads most short files.
+WINDOWS_CODE_PAGES = ("cp1252", "cp1251", "gb18030", "cp932", "cp950")
+ZIP_CODE_PAGES = ("cp437", "gb18030")
+_MARKED = ("utf_16", "utf_32")
+_WIDE = ("utf_8", "utf_16_le", "utf_16_be")
+_BLOCK_BYTES = 1 << 20
+
+ODD_SPACES = "\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+ODD_LINE_ENDS = "\x85\u2028\u2029"
+INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
+_PLAIN = (
+    {odd.encode(): b" " for odd in ODD_SPACES}
+    | {odd.encode(): b"\n" for odd in ODD_LINE_ENDS}
+    | {odd.encode(): b"" for odd in INVISIBLE}
+)
+
+# What the next chunk could still change: half a character, half a CRLF, or a Ctrl-Z.
+_UNSETTLED = re.compile(rb"(?:\x1a[\x1a\s]*|\r|[\x80-\xff]+)\Z")
+_CLOSING_CTRL_Z = re.compile(rb"\x1a[\x1a\s]*\Z")
+_HELD_BYTES = 256
+
+
+class Decoder:
+    """Decodes all the text of one command, and remembers which code pages it had to guess."""
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self.encoding = encoding  # the user's, for text that isn't Unicode
+        self._guessed: dict[str, str] = {}  # each file's code page
+
+    def encoding_of(
+        self, data: bytes, name: str, code_pages: Sequence[str] = WINDOWS_CODE_PAGES
+    ) -> str | None:
+        """Return the codec to decode `data` with, or None to take it as it is."""
+        is_wide = (
+            3 * data.count(0) >= len(data) > 0
+        )  # a stray zero doesn't make UTF-8 anything else
+        if not is_wide and _is_utf8(data):
+            return None
+        from charset_normalizer import from_bytes
+
+        allowed = [*_MARKED, *(_WIDE if is_wide else code_pages)]
+        match = from_bytes(data, cp_isolation=allowed, threshold=1.0).best()
+        found = match.encoding if match else None
+        if is_wide or found in _MARKED:
+            return None if found == "utf_8" else found
+        if found and not self.encoding:
+            self._guessed[name] = found
+        return self.encoding or found
+
+    def to_utf8(
+        self, chunks: Iterable[bytes], name: str, on_encoding: Callable[[str], object] = id
+    ) -> Iterator[bytes]:
+        """Change the encoding alone. The first block that isn't ASCII decides it."""
+        blocks = _blocks(chunks)
+        for block in blocks:
+            if not _is_ascii(block):
+                break
+            yield block
+        else:
+            return
+        sample = block = block + next(blocks, b"")
+        if len(block) >= _BLOCK_BYTES:  # more may follow, so it may end in half a character
+            sample = block[: len(block) & ~3 if b"\0" in block else block.rfind(b"\n") + 1 or None]
+        if encoding := self.encoding_of(sample, name):
+            on_encoding(encoding)
+            parts = codecs.iterdecode(chain([block], blocks), encoding, "replace")
+            yield from map(as_bytes, parts)
+            return
+        if block.startswith(codecs.BOM_UTF8):
+            on_encoding("utf_8_sig")
+        yield from chain([block.removeprefix(codecs.BOM_UTF8)], blocks)
+
+    def decode(self, data: bytes, name: str) -> bytes:
+        return data if _is_ascii(data) else b"".join(self.to_utf8([data], name))
+
+    def stream(self, chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+        """Decode and normalise a file of any size."""
+        return normalise(self.to_utf8(chunks, name))
+
+    def read(self, data: bytes, name: str) -> bytes:
+        return (
+            data if _is_clean(data) and b"\0" not in data else b"".join(self.stream([data], name))
+        )
+
+    @property
+    def guesses(self) -> dict[str, list[str]]:
+        """The files that were read in each guessed code page."""
+        files = defaultdict(list)
+        for name, encoding in self._guessed.items():
+            files[encoding].append(name)
+        return files
+
+    def notes(self) -> list[str]:
+        return [
+            f"Read {listed(names, 3)} as {encoding}, which is a guess; "
+            "--encoding names another code page."
+            for encoding, names in self.guesses.items()
+        ]
+
+
+def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Join small chunks, so that the encoding doesn't depend on how a file was read."""
+    held: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        held.append(chunk)
+        if (size := size + len(chunk)) >= _BLOCK_BYTES:
+            yield b"".join(held)
+            held, size = [], 0
+    if size:
+        yield b"".join(held)
+
+
+def _is_ascii(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.isascii() or as_text(data) == data.decode("utf-8", "replace")
+
+
+def normalise(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Give UTF-8 text LF line ends and plain spaces, and drop a closing Ctrl-Z."""
+    held = b""
+    for chunk in chunks:
+        text, held = held + chunk, b""
+        if not _is_clean(text):
+            if tail := _UNSETTLED.search(text, max(0, len(text) - _HELD_BYTES)):
+                text, held = text[: tail.start()], tail[0]
+            text = _plain(text)
+        if text:
+            yield text
+    if text := _plain(_CLOSING_CTRL_Z.sub(b"", held)):
+        yield text
+
+
+def _is_clean(text: bytes) -> bool:
+    return text.isascii() and b"\r" not in text and b"\x1a" not in text
+
+
+def _plain(text: bytes) -> bytes:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    for odd, plain in () if text.isascii() else _PLAIN.items():
+        if odd[0] in text:
+            text = text.replace(odd, plain)
+    return text
+
+
+def looks_binary(decoded: bytes) -> bool:
+    return b"\0" in decoded[:8192]

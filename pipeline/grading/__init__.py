@@ -1,1 +1,0 @@
-"""Finding submissions, comparing their outputs case by case, and scoring them."""

@@ -1,1 +1,0 @@
-"""A module per command. Jobs join the other packages and print nothing."""

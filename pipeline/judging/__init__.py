@@ -1,0 +1,1 @@
+"""Answer keys, running submissions on tests, scoring, and shrinking a failure."""

@@ -1,0 +1,189 @@
+"""Builds each test's expected output, and stops if it can't be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from pipeline.cases.outcomes import Status
+from pipeline.cases.split import Match
+from pipeline.checking.key import AnswerKey
+from pipeline.checking.marking import mark
+from pipeline.checking.messages import describe_differences
+from pipeline.common.diagnostics import place
+from pipeline.common.errors import FaultFound
+from pipeline.common.progress import Progress
+from pipeline.common.words import counted, listed
+from pipeline.engine.backend import Backend
+from pipeline.files.answers import read_answer
+from pipeline.files.discovery import InputFile
+from pipeline.files.entries import Skipped, Unreadable
+from pipeline.solving.files import FileSolver, SolvedFile
+from pipeline.solving.jobs import Solved
+from pipeline.tasks.recognition import Recogniser
+from pipeline.tasks.task import NO_PROBLEM, Task
+
+_FAULTS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class KeyedTest:
+    input: InputFile
+    key: AnswerKey
+    task: Task | None = None  # None if no solver confirms its key
+    hash: str | None = None
+    digests: Sequence[str] = ()  # of its cases
+    sizes: Sequence[int | None] = ()
+
+    @property
+    def name(self) -> str:
+        return self.input.name
+
+    @property
+    def is_left_out(self) -> bool:
+        return self.key.text is None and not self.key.numbers
+
+
+@dataclass
+class AnswerKeys:
+    tests: list[KeyedTest] = field(default_factory=list)
+    solver_facts: dict[str, object] = field(default_factory=dict)
+    unchecked: list[str] = field(default_factory=list)  # tests whose key no solver confirms
+    left_out: list[str] = field(default_factory=list)
+
+    @property
+    def marked(self) -> list[KeyedTest]:
+        return [test for test in self.tests if not test.is_left_out]
+
+
+def choose_tests(task: Task, backend: Backend) -> tuple[list[InputFile], list[InputFile]]:
+    """Return the tests, and those of them that a solver answers. The rest have answer files."""
+    recogniser, found = Recogniser(task, backend), {}
+    for test in task.tests.files if task.name != NO_PROBLEM else ():
+        file = recogniser.open(test)
+        found[test.name] = file if isinstance(file, Skipped) else (file.task, file.match)
+    sure = {each[0] for each in found.values() if isinstance(each, tuple) and each[1] is Match.YES}
+    tests, solved = [], []
+    for test in task.tests.files:
+        own = found.get(test.name, Skipped(test.name, "has no answer file"))
+        # Other problems' grids look like ours; a look alone doesn't overrule an answer file.
+        if isinstance(own, tuple) and (task.solver or not test.answers or own[0] in sure):
+            solved.append(test)
+        elif isinstance(own, Skipped) and not (test.answers or test.certain):
+            task.tests.skipped.append(own)
+            continue
+        tests.append(test)
+    if not tests:
+        raise task.tests.none_found(task.tests.skipped)
+    return tests, solved
+
+
+def build_keys(
+    task: Task, backend: Backend, progress: Progress, *, trust_answers: bool, skip_bad_cases: bool
+) -> AnswerKeys:
+    """Raise FaultFound where the key is in doubt, unless an argument says what to do then."""
+    tests, solved = choose_tests(task, backend)
+    builder = _KeyBuilder(task, trust_answers=trust_answers)
+    solver = FileSolver(task, backend, progress, finds_disputes=True)
+    keyed = {file.name: builder.from_solver(file) for file in solver.solve(solved, "Solving")}
+    keys = builder.keys
+    keys.tests = [keyed.get(test.name) or builder.from_answer_file(test) for test in tests]
+    keys.solver_facts = solver.facts()
+    builder.stop_if_doubtful(skip_bad_cases=skip_bad_cases)
+    if keys.unchecked:
+        progress.warn(
+            f"the key is unchecked: no solver confirms that of {listed(keys.unchecked, 3)}"
+        )
+    if keys.left_out:
+        progress.warn(f"left out of the totals: {listed(keys.left_out, 5)}")
+    if not keys.marked:
+        raise FaultFound("every test case was left out, so there is nothing to grade")
+    return keys
+
+
+class _KeyBuilder:
+    def __init__(self, task: Task, *, trust_answers: bool) -> None:
+        self.keys = AnswerKeys()
+        self._task, self._trust_answers = task, trust_answers
+        self._disagreements: list[str] = []
+
+    def from_answer_file(self, test: InputFile) -> KeyedTest:
+        text = self._answer_text(test)
+        if text is None:
+            if not test.answers:
+                self.keys.left_out.append(
+                    f"{test.name}: {test.entry.fault or 'has no answer file'}"
+                )
+            return KeyedTest(test, AnswerKey([]))
+        self.keys.unchecked.append(test.name)
+        try:
+            content = test.entry.content_hash()
+        except Unreadable:
+            content = None  # `grade` doesn't need the input
+        return KeyedTest(test, AnswerKey.from_text(text), hash=content)
+
+    def _answer_text(self, test: InputFile) -> bytes | None:
+        try:
+            found = read_answer(test, self._task.tests.decoder)
+        except Unreadable as error:
+            self.keys.left_out.append(f"{test.name}: {error}")
+            return None
+        return found[1] if found else None
+
+    def from_solver(self, file: SolvedFile) -> KeyedTest:
+        digests: list[str] = []
+        sizes: list[int | None] = []
+        for result in file:
+            if isinstance(result, Solved):
+                self._leave_out_bad_cases(file, result)
+                digests += result.digests
+                sizes += result.outcomes.size
+            elif result.is_fatal:
+                self.keys.left_out.append(f"{file.name}: {result}")
+        test, key = file.opened.test, file.answer_key() if file.task else AnswerKey([])
+        if file.task and (text := self._answer_text(test)) is not None:
+            key = self._reconcile(test, key, text)
+        elif test.answers:
+            key = AnswerKey([])
+        return KeyedTest(test, key, file.task, file.opened.hash, digests, sizes)
+
+    def _leave_out_bad_cases(self, file: SolvedFile, solved: Solved) -> None:
+        outcomes = solved.outcomes
+        for index, status in enumerate(outcomes.status):
+            fault = solved.disputes.get(index) if status == Status.OK else outcomes.message[index]
+            if fault:
+                self.keys.left_out.append(f"{place(file.name, file.cases + index + 1)}: {fault}")
+                outcomes.answer[index] = None
+
+    def _reconcile(self, test: InputFile, key: AnswerKey, text: bytes) -> AnswerKey:
+        lenient = replace(self._task.checker, case_sensitive=False, space_sensitive=False)
+        differences = list(describe_differences(key, mark(key, text, lenient)))
+        if not differences:
+            return key
+        if not self._trust_answers:
+            name = test.answers[0].name
+            self._disagreements += [f"{place(name, d.case)}: {d.message}" for d in differences]
+            return key
+        self.keys.unchecked.append(test.name)
+        theirs = replace(AnswerKey.from_text(text), words=key.words)
+        if key.text is not None:
+            return theirs
+        bad = {index for index, part in enumerate(key.parts) if part is None}
+        kept = theirs.parts[: len(key.parts) if key.is_open_ended else None]
+        parts = [None if index in bad else part for index, part in enumerate(kept)]
+        return replace(theirs, parts=parts, text=None, is_open_ended=key.is_open_ended)
+
+    def stop_if_doubtful(self, *, skip_bad_cases: bool) -> None:
+        bad = [] if skip_bad_cases else self.keys.left_out
+        remedies = []
+        if self._disagreements:
+            remedies.append(
+                "where an answer file and the solver disagree, mend the file or mark against it "
+                "with --trust-answers (or with --problem none, if this is another problem)"
+            )
+        if bad:
+            remedies.append("mend the bad cases, or leave them out with --skip-bad-cases")
+        if faults := self._disagreements + bad:
+            raise FaultFound(
+                f"nothing was graded, as the key is in doubt in {counted(len(faults), 'place')}; "
+                + "; ".join(remedies),
+                details=faults[:_FAULTS_SHOWN],
+            )

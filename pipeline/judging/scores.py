@@ -1,0 +1,115 @@
+"""From marks to the rows of `verdicts`, `file_scores` and `scores`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from pipeline.checking.key import AnswerKey
+from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.common.words import listed
+from pipeline.judging.submissions import Submission
+
+Columns = dict[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class Score:
+    """A row of `scores`."""
+
+    submission: str
+    name: str
+    lms_id: str | None
+    late: bool | None
+    cases_passed: int
+    cases_total: int
+    files_passed: int
+    files_total: int
+    score: float | None
+    note: str | None
+
+
+class Scorer:
+    def __init__(self, files: Sequence[str], keys: Sequence[AnswerKey], *, by_files: bool) -> None:
+        self._names, self._keys, self._by_files = list(files), keys, by_files
+        self._totals = [len(key.numbers) for key in keys]
+        self._starts = [0, *accumulate(self._totals)]
+        self._rows = [{case: row for row, case in enumerate(key.numbers)} for key in keys]
+        # Most rows are the same for everyone, so each submission starts from these.
+        self._files = [name for name, key in zip(files, keys, strict=True) for _ in key.numbers]
+        self._cases = [case for key in keys for case in key.numbers]
+        self._expected = [answer for key in keys for answer in key.expected]
+
+    def verdicts(self, submission: Submission, marks: Sequence[Marks]) -> Columns:
+        count = len(self._cases)
+        columns: Columns = {
+            "file": self._files.copy(),
+            "case": self._cases.copy(),
+            "verdict": [Verdict.AC.value] * count,
+            "expected": self._expected.copy(),
+            "got": self._expected.copy(),
+            "message": [None] * count,
+        }
+        for test in reversed(range(len(marks))):  # so that an inserted row moves none still to do
+            for case, each in marks[test].cases.items():
+                row = self._starts[test] + self._rows[test][case]
+                for name, value in _cells(each).items():
+                    columns[name][row] = value
+            for each in reversed(marks[test].file):
+                cells = {"file": self._names[test], **_cells(each)}
+                for name, column in columns.items():
+                    column.insert(self._starts[test + 1], cells.get(name))
+        return {"submission": [submission.id] * len(columns["case"]), **columns}
+
+    def scores(self, submission: Submission, marks: Sequence[Marks]) -> tuple[Score, Columns]:
+        """The submission's row of `scores`, and its rows of `file_scores`."""
+        passed = [
+            total - len(each.failed_cases) for total, each in zip(self._totals, marks, strict=True)
+        ]
+        whole = [int(each.passed) for each in marks]
+        unjudged = [not each.passed and Verdict.JE in each.verdicts for each in marks]
+        per_file: Columns = {
+            "submission": [submission.id] * len(marks),
+            "file": self._names,
+            "cases_passed": passed,
+            "cases_total": self._totals,
+            "files_passed": whole,
+            "files_total": [1] * len(marks),
+            "score": [
+                None if is_unjudged else self._percent(cases, total, files, 1)
+                for cases, total, files, is_unjudged in zip(
+                    passed, self._totals, whole, unjudged, strict=True
+                )
+            ],
+        }
+        counts = sum(passed), len(self._cases), sum(whole), len(marks)
+        score = None if any(unjudged) else self._percent(*counts)
+        note = "; ".join([*submission.notes, *self._notes(marks)]) or None
+        person = submission.id, submission.name, submission.lms_id, submission.late
+        return Score(*person, *counts, score, note), per_file
+
+    def _percent(self, cases: int, all_cases: int, files: int, all_files: int) -> float:
+        return (
+            100 * files / all_files if self._by_files or not all_cases else 100 * cases / all_cases
+        )
+
+    def _notes(self, marks: Sequence[Marks]) -> list[str]:
+        files: dict[str, list[str]] = defaultdict(list)
+        for name, total, each in zip(self._names, self._totals, marks, strict=True):
+            for fault in each.file:
+                if fault.verdict == Verdict.EXTRA:
+                    files["EXTRA output costs the file, but no case"].append(name)
+                else:
+                    first_line = (fault.message or "").partition("\n")[0]
+                    files[f"{fault.verdict}: {first_line}"].append(name)
+            if total and len(each.cases) == total and each.verdicts == {Verdict.MISSING}:
+                files["no output"].append(name)
+        return [
+            note if len(names) == len(marks) > 1 else f"{note} ({listed(names, 3)})"
+            for note, names in list(files.items())[:5]
+        ]
+
+
+def _cells(each: Mark) -> dict[str, Any]:
+    return {"verdict": each.verdict.value, "got": each.got, "message": each.message}

@@ -1,0 +1,44 @@
+"""Resolves the options that `grade` and `judge` share."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from pipeline.classroom.gradebook import MarkingScheme
+from pipeline.classroom.hand_ins import find_submissions
+from pipeline.classroom.layouts import FileMatcher, SubmissionSet
+from pipeline.common.progress import Progress
+from pipeline.engine.backend import Backend
+from pipeline.judging.answer_keys import AnswerKeys, build_keys
+from pipeline.options.declarations import GradeOptions
+from pipeline.options.option import as_path
+from pipeline.tasks.task import Task
+
+
+def open_hand_ins(
+    options: GradeOptions, path: Path, task: Task, matcher: FileMatcher, largest_file: int
+) -> AbstractContextManager[SubmissionSet]:
+    return find_submissions(
+        path,
+        matcher,
+        task.tests.decoder,
+        layout=options["layout"],
+        roster_path=as_path(options["roster"]),
+        ignored=[*task.tests.paths, as_path(options["out"])],
+        largest_file=largest_file,
+    )
+
+
+def answer_keys(
+    options: GradeOptions, task: Task, backend: Backend, progress: Progress
+) -> AnswerKeys:
+    trust, skip = options["trust_answers"], options["skip_bad_cases"]
+    return build_keys(task, backend, progress, trust_answers=trust, skip_bad_cases=skip)
+
+
+def marking_scheme(options: GradeOptions) -> MarkingScheme:
+    return MarkingScheme(
+        options["score_by"],
+        options["accept_pe"],
+        options["show_expected"],
+        options["fail_on_wrong"],
+    )

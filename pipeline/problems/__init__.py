@@ -1,1 +1,0 @@
-"""The Problem interface and the built-in problems."""

@@ -1,1 +1,0 @@
-"""Picklable descriptions of solvers, and the Problem that each stands for."""

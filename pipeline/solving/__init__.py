@@ -1,0 +1,1 @@
+"""From tests to answers: solving files, validating them, and generating new ones."""

@@ -1,0 +1,131 @@
+"""Puts each answer file in the run's `answers/`, or beside its input, and loses nothing there."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from pipeline.cases.split import Match
+from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.engine.backend import Backend
+from pipeline.files import naming
+from pipeline.files.answers import AnswerNames, read_answer
+from pipeline.files.discovery import InputFile
+from pipeline.files.entries import Entry, Unreadable
+from pipeline.files.walking import shown_path
+from pipeline.store.atomic_file import AtomicFile, file_hash
+from pipeline.store.folder import OUT_OF_ROOM, RunFolder
+from pipeline.tasks.recognition import OpenedFile, Recogniser
+from pipeline.tasks.task import Task
+
+
+class NotWritten(Exception):
+    """The answer was not written. The message says what stands in its way."""
+
+
+def check_suffix(suffix: str) -> str:
+    ending = suffix if suffix.startswith(".") else f".{suffix}"
+    if not ending.strip(".") or any(character in ending for character in "/\\\0"):
+        raise CasewiseError(f"--suffix must be a file ending such as .out, not '{suffix}'")
+    misleading = naming.role_of(f"1{ending}") in (naming.Role.INPUT, naming.Role.ARCHIVE)
+    if misleading or naming.without_gz(ending) != ending:
+        raise CasewiseError(
+            f"--suffix {ending} would pass answers off as inputs or archives; use .ans or .out"
+        )
+    return ending
+
+
+def _entry(path: Path) -> Entry:
+    return Entry(path.name, path.absolute().as_posix(), path.stat().st_size)
+
+
+class AnswerFiles:
+    def __init__(
+        self, folder: RunFolder, task: Task, backend: Backend, suffix: str, *, beside: bool
+    ) -> None:
+        self._folder, self._tests, self._beside = folder, task.tests, beside
+        self._names = AnswerNames(task.tests.files, check_suffix(suffix), beside=beside)
+        self._any_problem = Recogniser(Task(task.tests, task.limits, task.checker), backend)
+
+    def renaming(self, test: InputFile) -> str | None:
+        """A warning, if the answer can't have its usual name."""
+        path, usual = self._names.claim(test), self._names.usual(test)
+        if path == usual:
+            return None
+        own, taken = (name.rpartition("/")[2] for name in (path, usual))
+        return f"its answer is named {own}, since {taken} is another input's or is an input"
+
+    def place(self, test: InputFile, draft: AtomicFile) -> Callable[[], None] | None:
+        """Returns what finishes the writing, if anything is left to do. Raises NotWritten."""
+        name = self._names.claim(test)
+        try:
+            if self._beside:
+                self._place_beside(test, Path(name), draft)
+                return None
+            name = f"answers/{name}"
+            self._guard_inputs(self._folder.path / name)
+            if not self._folder.has_room_for(name, draft):
+                raise NotWritten(
+                    f"kept {self._folder.path / name}, which differs from the answer and isn't "
+                    "casewise's; --force replaces it"
+                )
+        except (OSError, UnicodeEncodeError) as error:
+            if getattr(error, "errno", None) in OUT_OF_ROOM:
+                raise
+            raise NotWritten(f"can't write its answer {name}: {cause_of(error)}") from error
+        return partial(self._folder.publish, name, draft)
+
+    def _place_beside(self, test: InputFile, path: Path, draft: AtomicFile) -> None:
+        if test.entry.member:
+            raise NotWritten(
+                "is inside an archive, so its answer can't go beside it; drop --beside"
+            )
+        if os.path.lexists(path):
+            self._guard_inputs(path)
+            if file_hash(path) == draft.hash:
+                draft.discard()
+                return
+            if not self._folder.force:
+                raise NotWritten(
+                    f"kept {shown_path(path)}, which differs from the answer; --force replaces it"
+                )
+        draft.copy_to(path)
+
+    def stale(self, test: InputFile) -> str | None:
+        """A message if an answer stands beside an input that has none."""
+        path = Path(self._names.claim(test))
+        if self._beside and not test.entry.member and os.path.lexists(path):
+            return f"kept {shown_path(path)}, but its input has no answer now; mend or remove them"
+        return None
+
+    def conflict(self, test: InputFile) -> str | None:
+        """A message if the answer files beside an input disagree, one just written included."""
+        answers, path = (
+            {each.location: each for each in test.answers},
+            Path(self._names.claim(test)),
+        )
+        if answers and self._beside and path.is_file():
+            answers.setdefault(path.as_posix(), _entry(path))
+        try:
+            if len(answers) > 1:
+                read_answer(replace(test, answers=tuple(answers.values())), self._tests.decoder)
+        except Unreadable as error:
+            if not self._beside or path.as_posix() in {each.location for each in test.answers}:
+                return str(error)
+            older = test.answers[0].name
+            return f"kept {older}, which differs from the answer now in {path.name}; remove it"
+        return None
+
+    def _guard_inputs(self, path: Path) -> None:
+        """Even --force replaces no input: not through a link, nor one that --glob left out."""
+        if not (self._folder.force and path.is_file()):
+            return
+        opened = self._any_problem.open(InputFile(_entry(path), certain=False))
+        is_recognised = isinstance(opened, OpenedFile) and opened.match is Match.YES
+        if is_recognised or os.path.realpath(path) in self._real_inputs:
+            raise NotWritten(f"kept {shown_path(path)}, which is an input; choose another --suffix")
+
+    @cached_property
+    def _real_inputs(self) -> set[str]:
+        return {os.path.realpath(test.entry.location) for test in self._tests.files if test.certain}

@@ -1,0 +1,150 @@
+"""Turns each solved file into rows of `results` and an answer file, or reuses its earlier rows."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from pipeline import __version__
+from pipeline.cases.labels import write_answers
+from pipeline.cases.outcomes import Status
+from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.common.words import as_bytes
+from pipeline.solving.answer_files import AnswerFiles, NotWritten
+from pipeline.solving.files import SolvedFile
+from pipeline.solving.jobs import Solved
+from pipeline.solving.solve_summary import SolveSummary
+from pipeline.store.atomic_file import AtomicFile
+from pipeline.store.checkpoint import Checkpoint, FileRecord, SavedFile
+from pipeline.store.folder import RunFolder
+from pipeline.store.schemas import TABLES
+from pipeline.tasks.recognition import OpenedFile
+from pipeline.tasks.task import Task
+
+Rows = dict[str, Sequence[Any]]
+
+
+class ResultWriter:
+    def __init__(
+        self, folder: RunFolder, checkpoint: Checkpoint, answers: AnswerFiles, repeat: int
+    ) -> None:
+        self._folder, self._checkpoint, self._answers = folder, checkpoint, answers
+        self._reuse_key = cache(lambda task: _reuse_key(task, repeat))
+        self._reusable: dict[str, SavedFile] = {}
+        self._has_errors = False
+        self.summary = SolveSummary(folder.path)
+
+    def can_reuse(self, opened: OpenedFile) -> bool:
+        assert opened.task
+        name = opened.test.name
+        if earlier := self._checkpoint.earlier(name, self._reuse_key(opened.task)):
+            content = opened.test.entry.content_hash()
+            for saved in earlier:
+                if saved.record.hash == content:
+                    self._reusable[name] = saved
+                    opened.hash = content
+                    opened.text = opened.text if opened.task.split_check else iter(())
+                    return True
+        return False
+
+    def write(self, file: SolvedFile) -> None:
+        answer, warnings, task = self._folder.new_file(), [], file.task
+        file.keeps_answers, self._has_errors = bool(task and task.split_check), False
+        if saved := self._reusable.pop(file.name, None):
+            self._replay(file, saved, answer)
+            warnings += [saved.warning] if saved.warning else []
+        for result in file:
+            if isinstance(result, Solved):
+                self._add(_case_rows(file, result))
+                _append_answers(file, result.outcomes.answer, answer)
+            elif result.is_fatal:
+                self._add(_file_row(file, result))
+            elif not saved:
+                warnings.append(result.message)
+        publish = self._place_answer(file, answer)
+        for warning in warnings:
+            self.summary.warn(warning, file.name)
+        if task:
+            self.summary.files[str(task.name)] += 1
+        record = FileRecord(
+            file.name,
+            file.opened.hash,
+            task.name if task else None,
+            file.cases,
+            self._checkpoint.rows_in_file,
+            self._reuse_key(task) if task and not self._has_errors else None,
+        )
+        self._checkpoint.close_file(record, "; ".join(warnings) or None, publish)
+
+    def _replay(self, file: SolvedFile, saved: SavedFile, answer: AtomicFile) -> None:
+        for rows in self._checkpoint.replay(saved):
+            self._add({**rows, "reused": [True] * len(rows["case"])})
+            file.is_sound &= set(rows["status"]) == {Status.OK}
+            _append_answers(file, rows["answer"], answer)
+            file.count(rows["answer"][: len(rows["case"]) - rows["case"].count(None)])
+
+    def _place_answer(self, file: SolvedFile, answer: AtomicFile) -> Callable[[], None] | None:
+        test, publish, fault = file.opened.test, None, None
+        if file.is_sound:
+            answer.write(file.checked_output)
+            if renaming := self._answers.renaming(test):
+                self.summary.warn(renaming, file.name)
+            try:
+                publish = self._answers.place(test, answer)
+                self.summary.answers_written += 1
+            except NotWritten as error:
+                fault = str(error)
+        else:
+            fault = self._answers.stale(test)
+        if publish is None:
+            answer.discard()
+        if fault := fault or self._answers.conflict(test):
+            self._add(_file_row(file, Diagnostic(Severity.FAILED, fault)))
+        return publish
+
+    def _add(self, rows: Rows) -> None:
+        faults = self.summary.fault_count
+        self.summary.add(rows)
+        if self.summary.fault_count > faults:
+            self._has_errors |= not {Status.ERROR, Status.TIMEOUT}.isdisjoint(rows["status"])
+        self._checkpoint.add(rows)
+
+
+def _reuse_key(task: Task, repeat: int) -> str:
+    """Hash all that a file's rows depend on, besides its own bytes."""
+    parts = __version__, task.facts, repeat, task.tests.decoder.encoding
+    return xxh3_64_hexdigest(as_bytes(repr(parts)))
+
+
+def _append_answers(file: SolvedFile, answers: Sequence[str | None], target: AtomicFile) -> None:
+    if file.is_sound and file.task and not file.task.split_check:
+        target.write(write_answers(file.task.label, file.cases + 1, answers))
+
+
+def _case_rows(file: SolvedFile, solved: Solved) -> Rows:
+    assert file.task
+    count = len(solved)
+    return {
+        "file": [file.name] * count,
+        "case": array("q", range(file.cases + 1, file.cases + count + 1)),
+        "line": solved.lines,
+        "digest": solved.digests,
+        "problem": [file.task.name] * count,
+        **solved.outcomes.columns(),
+        "worker": [solved.worker] * count,
+        "reused": [False] * count,
+    }
+
+
+def _file_row(file: SolvedFile, diagnostic: Diagnostic) -> Rows:
+    cells = {
+        "file": file.name,
+        "line": diagnostic.line,
+        "problem": file.task.name if file.task else None,
+        "status": "invalid" if diagnostic.severity is Severity.INVALID else "error",
+        "reused": False,
+        "message": str(diagnostic),
+    }
+    return {name: [cells.get(name)] for name in TABLES["results"]}

@@ -1,0 +1,80 @@
+"""What `solve` says at its end: counts, like warnings together, and the first faults."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from pipeline.cases.outcomes import Status
+from pipeline.common.diagnostics import place
+from pipeline.files.entries import Skipped
+
+_FAULTS_KEPT = 1000
+_KINDS_KEPT = 1000
+
+
+@dataclass
+class SolveSummary:
+    folder: Path
+    seconds: float = 0
+    files: Counter[str] = field(default_factory=Counter)  # by problem
+    skipped: Sequence[Skipped] = ()
+    answers_written: int = 0
+    statuses: Counter[str] = field(default_factory=Counter)
+    reused: int = 0
+    warnings: dict[str, tuple[int, str]] = field(default_factory=dict)  # count and first place
+    faults: list[str] = field(default_factory=list)
+    fault_count: int = 0
+    file_faults: int = 0
+    slowest: tuple[int, str] | None = None
+    # Distinct times grow only with the square root of the time spent, and give exact percentiles.
+    _times: Counter[int | None] = field(default_factory=Counter)
+
+    def warn(self, message: str, where: str) -> None:
+        if message not in self.warnings and len(self.warnings) >= _KINDS_KEPT:
+            message = "other warnings"
+        seen, first = self.warnings.get(message, (0, where))
+        self.warnings[message] = seen + 1, first
+
+    def add(self, rows: Mapping[str, Sequence[Any]]) -> None:
+        """Count rows of `results`, all of one file."""
+        file, cases = rows["file"][0], rows["case"]
+        statuses, messages = rows["status"], rows["message"]
+        if messages.count(None) == len(cases):
+            self.statuses[Status.OK] += len(cases)
+        else:
+            for case, status, message in zip(cases, statuses, messages, strict=True):
+                self.statuses[status] += case is not None
+                self.file_faults += case is None
+                if status != Status.OK:
+                    self._fault(f"{place(file, case)}: {message}")
+                elif message:
+                    self.warn(message, place(file, case))
+        self.reused += len(cases) - cases[-1:].count(None) if rows["reused"][0] else 0
+        times = rows["solve_ns"]
+        counts = Counter(times)
+        self._times.update(counts)
+        longest = max(filter(None, counts), default=0)
+        if longest > (self.slowest[0] if self.slowest else 0):
+            self.slowest = longest, place(file, cases[times.index(longest)])
+
+    def _fault(self, message: str) -> None:
+        self.fault_count += 1
+        if len(self.faults) < _FAULTS_KEPT:
+            self.faults.append(message)
+
+    def percentiles(self, *shares: float) -> list[float]:
+        """Return percentiles of `solve_ns`, interpolated linearly; none if no case was solved."""
+        times = sorted(time for time in self._times if time is not None)
+        ranks = list(accumulate(self._times[time] for time in times))
+        found = []
+        for share in shares if times else ():
+            rank, fraction = divmod(share * (ranks[-1] - 1), 1)
+            low, high = (
+                times[bisect_right(ranks, min(at, ranks[-1] - 1))] for at in (rank, rank + 1)
+            )
+            found.append(low + (high - low) * fraction)
+        return found

@@ -1,0 +1,103 @@
+"""Finds what is wrong with solved files: their cases, their whitespace and their answer files."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from pipeline.checking.marking import mark
+from pipeline.checking.messages import describe_differences
+from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.files.answers import read_answer
+from pipeline.files.entries import Unreadable
+from pipeline.files.whitespace_lint import lint
+from pipeline.solving.files import SolvedFile
+from pipeline.solving.jobs import Solved
+from pipeline.tasks.task import Task
+
+_CASES_REMEMBERED = 2_000_000  # to find duplicates; about 250 MiB
+
+
+@dataclass
+class Totals:
+    files: int = 0
+    cases: int = 0
+    answers: int = 0
+    wrong_answers: int = 0
+    errors: int = 0
+    warnings: int = 0
+
+
+class TestValidator:
+    def __init__(self) -> None:
+        self.totals: dict[str, Totals] = defaultdict(Totals)  # by top-level folder
+        self.inputs: list[dict[str, object]] = []
+        self._seen: dict[int, int] = {}  # a digest's first file and case, packed
+        self._reached: dict[Task, set[tuple[str, int]]] = defaultdict(set)
+
+    def validate(self, files: Iterable[SolvedFile]) -> Iterator[Diagnostic]:
+        for file in files:
+            top, slash, _ = file.name.partition("/")
+            totals = self.totals[top if slash else "."]
+            for found in self._validate_file(file, totals):
+                totals.errors += found.is_error
+                totals.warnings += not found.is_error
+                yield replace(found, file=found.file or file.name)
+            totals.files += 1
+            totals.cases += file.cases
+            self.inputs.append({"file": file.name, "hash": file.opened.hash, "cases": file.cases})
+        for task, reached in self._reached.items():
+            bounds = task.validator.bounds() if task.validator else ()
+            if missed := [f"{each[0]} = {each[1]}" for each in bounds if each not in reached]:
+                message = f"no {task.name} case reaches the statement's bounds {', '.join(missed)}"
+                yield Diagnostic(Severity.WARNING, message)
+
+    def _validate_file(self, file: SolvedFile, totals: Totals) -> Iterator[Diagnostic]:
+        task, has_answer = file.task, bool(file.opened.test.answers)
+        file.keeps_answers = has_answer or bool(task and task.split_check)
+        for result in file:
+            if isinstance(result, Diagnostic):
+                yield result
+            elif task:
+                self._reached[task] |= result.bounds_reached
+                found = [replace(each, case=file.cases + 1 + at) for at, each in result.diagnostics]
+                found += self._duplicates(file, result)
+                yield from sorted(found, key=lambda each: each.case or 0)
+        yield from _by_place(file.opened.lint)
+        if task:
+            self._reached[task].add(("T", file.cases))
+            found = list(_validate_answer(file, task))
+            totals.answers += has_answer
+            totals.wrong_answers += any(each.is_error for each in found)
+            yield from found
+
+    def _duplicates(self, file: SolvedFile, solved: Solved) -> Iterator[Diagnostic]:
+        here = len(self.inputs)
+        for case, (digest, line) in enumerate(
+            zip(solved.digests, solved.lines, strict=True), file.cases + 1
+        ):
+            if (first := self._seen.get(int(digest, 16))) is not None:
+                index, number = divmod(first, 1 << 32)
+                other = "" if index == here else f" of {self.inputs[index]['file']}"
+                message = f"duplicate of case {number}{other}"
+                yield Diagnostic(Severity.WARNING, message, line, 1, case=case)
+            elif len(self._seen) < _CASES_REMEMBERED:
+                self._seen[int(digest, 16)] = here << 32 | case
+
+
+def _validate_answer(file: SolvedFile, task: Task) -> Iterator[Diagnostic]:
+    try:
+        found = read_answer(file.opened.test, task.tests.decoder)
+    except Unreadable as error:
+        yield Diagnostic(Severity.FAILED, str(error))
+        return
+    if found:
+        (entry, text), key = found, file.answer_key()
+        for each in (
+            *describe_differences(key, mark(key, text, task.checker)),
+            *_by_place(lint(entry.chunks(), entry.name, task.tests.decoder)),
+        ):
+            yield replace(each, file=entry.name)
+
+
+def _by_place(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return sorted(diagnostics, key=lambda each: (each.line, each.column))

@@ -1,0 +1,82 @@
+"""Files that appear whole or not at all."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import xxhash
+
+_HELD_BYTES = 1 << 20
+
+
+def file_hash(path: Path) -> str | None:
+    """None where there is no ordinary file to read."""
+    if not path.is_file():
+        return None
+    hasher = xxhash.xxh3_128()
+    try:
+        with path.open("rb", buffering=0) as file:
+            while chunk := file.read(1 << 16):
+                hasher.update(chunk)
+    except OSError:
+        return None
+    return hasher.hexdigest()
+
+
+class AtomicFile:
+    """Content on its way to a final name. It stays in memory while it is small.
+
+    It is enough of a file for PyArrow to write to.
+    """
+
+    closed = False
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._held: list[bytes] = []
+        self._file: IO[bytes] | None = None
+        self._hasher = xxhash.xxh3_128()
+        self._size = 0
+
+    @property
+    def hash(self) -> str:
+        return self._hasher.hexdigest()
+
+    def write(self, data: bytes) -> int:
+        self._hasher.update(data)
+        self._size += len(data)
+        if self._file is None and self._size <= _HELD_BYTES:
+            self._held.append(bytes(data))
+        else:
+            self._spilled().write(data)
+        return len(data)
+
+    def _spilled(self) -> IO[bytes]:
+        if self._file is None:
+            self._file = self._scratch.open("wb")
+            self._file.writelines(self._held)
+            self._held.clear()
+        return self._file
+
+    def move_to(self, path: Path) -> None:
+        self._spilled().close()
+        self._scratch.replace(path)
+
+    def copy_to(self, path: Path) -> None:
+        """`move_to` for a path that may be on another file system."""
+        self._spilled().close()
+        near = path.with_name(f".casewise-{os.getpid()}.tmp")
+        try:
+            shutil.copyfile(self._scratch, near)
+            near.replace(path)
+        finally:
+            near.unlink(missing_ok=True)
+            self.discard()
+
+    def discard(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):
+                self._file.close()
+            self._scratch.unlink(missing_ok=True)

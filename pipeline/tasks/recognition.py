@@ -1,0 +1,135 @@
+"""Opens each test with the Task that it belongs to: the one given, or one that recognises it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pipeline.builtin.registry import IDS
+from pipeline.cases.split import Match
+from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.engine.backend import Backend
+from pipeline.files import naming
+from pipeline.files.discovery import InputFile
+from pipeline.files.entries import Replay, Skipped, Unreadable, new_hasher
+from pipeline.files.text import looks_binary
+from pipeline.tasks.task import Task
+
+UNRECOGNISED = (
+    f"is not recognised as {' or '.join(IDS)}; name its problem with --problem, "
+    "or give a solution with --solver"
+)
+
+
+@dataclass(eq=False)
+class OpenedFile:
+    """An input with its Task. Without one, `diagnostics` says why."""
+
+    test: InputFile
+    task: Task | None = None
+    match: Match = Match.NO
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    lint: list[Diagnostic] = field(default_factory=list)
+    hash: str | None = None  # once it is read to its end
+    text: Iterator[bytes] = field(default_factory=lambda: iter(()))
+
+    def read_and_hash(self) -> Iterator[bytes]:
+        hasher = new_hasher()
+        for chunk in self.test.entry.chunks():
+            hasher.update(chunk)
+            yield chunk
+        self.hash = hasher.hexdigest()
+
+
+class Recogniser:
+    def __init__(self, task: Task, backend: Backend) -> None:
+        self._task, self._backend = task, backend
+        self._is_given = task.name is not None
+
+    @cached_property
+    def _built_in(self) -> list[Task]:
+        from pipeline.tasks.builtin import read_builtin
+
+        return [read_builtin(self._task, problem_id) for problem_id in IDS]
+
+    @cached_property
+    def _installed(self) -> list[Task]:
+        from pipeline.tasks.python_problem import read_python_problem
+        from pipeline.tasks.python_source import installed
+
+        return [read_python_problem(self._task, each, self._backend) for each in installed()]
+
+    def _candidates(self) -> Iterable[Task]:
+        yield from self._built_in
+        yield from self._installed  # loaded only if no built-in problem is sure
+
+    def recognise(self, text: Replay) -> tuple[Task | None, Match]:
+        if self._task.format:
+            return self._task, self._task.format.match(text)
+        best: tuple[Task | None, Match] = None, Match.NO
+        for task in self._candidates():
+            if task.format and (match := task.format.match(text)) > best[1]:
+                best = task, match
+            if best[1] is Match.YES:
+                break
+        return best
+
+    def require_any_input(self) -> None:
+        """Raise unless some file is an input. Call it before a run changes anything."""
+        tests = self._task.tests
+        skipped = list(tests.skipped)
+        if any(test.certain for test in tests.files):
+            return
+        for test in tests.files:
+            if not isinstance(opened := self.open(test), Skipped):
+                return
+            skipped.insert(0, opened)
+        raise tests.none_found(skipped)
+
+    def open(self, test: InputFile, *, lint: bool = False) -> OpenedFile | Skipped:
+        """With `lint`, the file's whitespace is checked while its text is read."""
+        file, decoder = OpenedFile(test), self._task.tests.decoder
+        if lint:
+            from pipeline.files.whitespace_lint import stream_and_lint
+
+            text = Replay(stream_and_lint(file.read_and_hash(), test.name, decoder, file.lint))
+        else:
+            text = Replay(decoder.stream(file.read_and_hash(), test.name))
+        severity, fault = Severity.INVALID, None
+        try:
+            if text.is_blank:
+                fault = "is empty; give it content or remove it"
+            elif looks_binary(text.head) and not (test.certain and self._is_given):
+                fault = f"holds binary data, and {UNRECOGNISED}"
+            else:
+                file.task, file.match = self.recognise(text)
+                fault = None if file.task else UNRECOGNISED
+        except Unreadable as error:
+            severity, fault = Severity.FAILED, str(error)
+        if not (test.certain or self._is_input(file, severity)):
+            return Skipped(test.name, _skip_reason(file, fault))
+        if fault:
+            file.diagnostics.append(Diagnostic(severity, fault))
+        elif file.task and file.match is Match.LAYOUT and not self._is_given:
+            message = f"taken for {file.task.name} by its layout, as no case of it parses"
+            if text.head.strip(b"0 \n"):
+                remedy = "--problem names another"
+                file.diagnostics.append(Diagnostic(Severity.WARNING, f"{message}; {remedy}"))
+        file.text = text.to_the_end()
+        return file
+
+    def _is_input(self, file: OpenedFile, severity: Severity) -> bool:
+        """Whether a file that its name doesn't settle is an input, be it a faulty one."""
+        test = file.test
+        if file.match is Match.YES or (test.answers and severity is Severity.FAILED):
+            return True
+        if self._is_given and not self._task.knows_its_inputs:
+            return bool(test.answers) or naming.is_polygon(test.entry.base_name)
+        return file.match is Match.LAYOUT and bool(test.answers or self._is_given)
+
+
+def _skip_reason(file: OpenedFile, fault: str | None) -> str:
+    if file.task and file.match is Match.LAYOUT:
+        return f"laid out like {file.task.name}, but no case parses; --glob selects it"
+    if fault and UNRECOGNISED not in fault:
+        return fault.partition(";")[0]
+    return "its content is not recognised; --glob selects it"
