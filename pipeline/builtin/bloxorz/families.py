@@ -5,7 +5,7 @@ from random import Random
 
 from pipeline.builtin.bloxorz.parsing import parse, unparse
 from pipeline.builtin.bloxorz.rules import BOX, EMPTY, FRAGILE, RIGID, SIDES, TARGET, search
-from pipeline.builtin.maps.cutting import first_that
+from pipeline.builtin.maps.cutting import make_until
 
 Cells = list[list[str]]
 _UNREACHABLE = "Impossible"
@@ -21,33 +21,30 @@ def generate(
         return answer(case) != _UNREACHABLE
 
     def scattered(holes: float, fragile: float, lying: float = 0.3) -> Callable[[], str]:
-        return lambda: _placed(_floor(rng, rows, columns, holes, fragile), rng, lying)
+        return lambda: _place_box(_floor(rng, rows, columns, holes, fragile), rng, lying)
 
     def any_floor() -> str:
         return scattered(rng.random() * 0.2, rng.random() * 0.3)()
 
-    def only_one_way(changed: Callable[[str], str]) -> Callable[[str], bool]:
+    def is_misread(changed: Callable[[str], str]) -> Callable[[str], bool]:
         """Solvable, and with another answer for a program that reads the map as `changed`."""
         return lambda case: reachable(case) and answer(changed(case)) != answer(case)
+
+    def large_floor() -> str:
+        return _place_far_apart(_floor(rng, rows, columns, rng.random() * 0.1, 0.1))
 
     plans: dict[str, tuple[Callable[[], str], Callable[[str], bool]]] = {
         "smallest": (scattered(0, 0.2), lambda _: True),
         "random": (any_floor, lambda case: rng.random() < 0.1 or reachable(case)),
         "open": (scattered(0, 0), reachable),
-        "fragile": (scattered(0.05, 0.4), only_one_way(lambda case: case.replace(FRAGILE, RIGID))),
-        "lying-start": (
-            scattered(0.1, 0.1, 1),
-            only_one_way(lambda case: RIGID.join(case.rsplit(BOX, 1))),
-        ),
+        "fragile": (scattered(0.05, 0.4), is_misread(lambda case: case.replace(FRAGILE, RIGID))),
+        "lying-start": (scattered(0.1, 0.1, 1), is_misread(lambda c: RIGID.join(c.rsplit(BOX, 1)))),
         "across-target": (scattered(0.15, 0.1), _crosses_target),
         "unreachable": (scattered(0.3, 0.3), lambda case: not reachable(case)),
         "maze": (lambda: _maze(rng, rows, columns), reachable),
-        "largest": (
-            lambda: _far_apart(_floor(rng, rows, columns, rng.random() * 0.1, 0.1)),
-            lambda _: True,
-        ),
+        "largest": (large_floor, lambda _: True),
     }
-    return first_that(*plans[family], rows * columns)
+    return make_until(*plans[family], rows * columns)
 
 
 def _shape(family: str, rng: Random, size: int | None) -> tuple[int, int]:
@@ -68,7 +65,7 @@ def _floor(rng: Random, rows: int, columns: int, holes: float, fragile: float) -
     return [[EMPTY] * columns, *([EMPTY, *row, EMPTY] for row in inner), [EMPTY] * columns]
 
 
-def _placed(cells: Cells, rng: Random, lying: float) -> str:
+def _place_box(cells: Cells, rng: Random, lying: float) -> str:
     height, width = len(cells) - 2, len(cells[0]) - 2
     (row, column), target = (divmod(at, width) for at in rng.sample(range(height * width), 2))
     other = rng.choice([(row + 1, column), (row, column + 1)])
@@ -78,7 +75,7 @@ def _placed(cells: Cells, rng: Random, lying: float) -> str:
     return unparse(cells)
 
 
-def _far_apart(cells: Cells) -> str:
+def _place_far_apart(cells: Cells) -> str:
     """From corner to corner, each cleared so that the box can turn there."""
     for rows, columns in ((slice(5), slice(5)), (slice(-5, None), slice(-5, None))):
         for row in cells[1:-1][rows]:
@@ -95,7 +92,7 @@ def _maze(rng: Random, rows: int, columns: int) -> str:
         wall = range(5, columns - 1) if turn % 2 else range(1, columns - 5)
         for column in wall:
             cells[row][column] = EMPTY
-    return _far_apart(cells)
+    return _place_far_apart(cells)
 
 
 def _crosses_target(case: str) -> bool:

@@ -11,7 +11,7 @@ from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memset
 from cython.cimports.pipeline.builtin.bloxorz.layout import Ground
 from cython.cimports.pipeline.builtin.bloxorz.parse_kernel import Parser
-from cython.cimports.pipeline.builtin.bloxorz.wide import Boards, has_wide, level_wide
+from cython.cimports.pipeline.builtin.bloxorz.wide import Boards, boards_t, has_wide, level_wide
 from cython.cimports.pipeline.builtin.maps.bits import count_bits
 from cython.cimports.pipeline.builtin.maps.kernel import UNREACHABLE
 
@@ -42,11 +42,7 @@ def west(board: uint64_t, steps: cython.int) -> uint64_t:
 @cython.inline
 @cython.exceptval(check=False)
 def arrive(
-    unseen: cython.pointer[Boards],
-    frontier: cython.pointer[Boards],
-    standing: uint64_t,
-    across: uint64_t,
-    down: uint64_t,
+    unseen: boards_t, frontier: boards_t, standing: uint64_t, across: uint64_t, down: uint64_t
 ) -> cython.int:
     """Move the legal, unseen states among these to a tile's frontier. 1 if that wakes the tile."""
     standing &= unseen.standing
@@ -69,8 +65,8 @@ def roll(
     now: Boards,
     tile: int64_t,
     stride: int64_t,
-    unseen: cython.pointer[Boards],
-    frontier: cython.pointer[Boards],
+    unseen: boards_t,
+    frontier: boards_t,
     awake: cython.pointer[int32_t],
 ) -> cython.pointer[int32_t]:
     """Roll every box of one tile four ways, and list at `awake` the tiles that this wakes."""
@@ -101,12 +97,9 @@ def roll(
 @cython.exceptval(check=False)
 def legal(ground: cython.pointer[Ground], stride: int64_t) -> Boards:
     solid: uint64_t = ground.solid
-    return Boards(
-        ground.rigid,
-        solid & (west(solid, 1) | east(ground[1].solid, 7)),
-        solid & (solid >> 8 | ground[stride].solid << 56),
-        0,
-    )
+    across: uint64_t = solid & (west(solid, 1) | east(ground[1].solid, 7))
+    down: uint64_t = solid & (solid >> 8 | ground[stride].solid << 56)
+    return Boards(ground.rigid, across, down, 0)
 
 
 @cython.final
@@ -128,7 +121,7 @@ class Solver(Parser):
         stride, tiles = self.stride, self.tiles
         ground = cython.cast(cython.pointer[Ground], self.ground.memory)
         aligned: cython.size_t = (cython.cast(cython.size_t, self.boards.memory) + 31) // 32 * 32
-        unseen = cython.cast(cython.pointer[Boards], aligned)
+        unseen = cython.cast(boards_t, aligned)
         current, following = unseen + tiles, unseen + 2 * tiles
         active = cython.cast(cython.pointer[int32_t], self.lists.memory)
         woken = active + tiles
@@ -141,11 +134,10 @@ class Solver(Parser):
         standing: uint64_t = start if self.mark_count == 1 else 0
         down: uint64_t = start - standing if self.marks[1] - self.marks[0] == self.columns else 0
         tile = active[0] = self.tile_of(self.marks[0])
-        count: int64_t = arrive(
-            unseen + tile, current + tile, standing, start - standing - down, down
-        )
+        across: uint64_t = start - standing - down
+        count: int64_t = arrive(unseen + tile, current + tile, standing, across, down)
 
-        goal: cython.pointer[Boards] = unseen + self.tile_of(self.target)
+        goal: boards_t = unseen + self.tile_of(self.target)
         goal_bit: uint64_t = self.bit_of(self.target)
         moves: int64_t = 0
         is_wide: cython.bint = has_wide()

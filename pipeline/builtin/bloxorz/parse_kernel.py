@@ -6,25 +6,9 @@ from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint32_t, uin
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memchr, memcpy, memset
 from cython.cimports.pipeline.builtin.bloxorz.layout import BOARDS_BYTES, Ground
-from cython.cimports.pipeline.builtin.maps.bits import (
-    between16,
-    is_space,
-    lowest_bit,
-    read_number,
-    skip_blanks,
-    skip_spaces,
-    text_t,
-)
-from cython.cimports.pipeline.builtin.maps.kernel import (
-    DECLINED,
-    FRAMED,
-    ODD,
-    STARVED,
-    Cursor,
-    Kernel,
-    reserve,
-    size_allowed,
-)
+from cython.cimports.pipeline.builtin.maps import bits, kernel
+from cython.cimports.pipeline.builtin.maps.bits import is_space, skip_blanks, skip_spaces, text_t
+from cython.cimports.pipeline.builtin.maps.kernel import DECLINED, Cursor, Frame, Kernel
 
 from pipeline.builtin.bloxorz import parsing, rules
 
@@ -39,8 +23,8 @@ MOST_SIDE = cython.declare(int64_t, rules.SIDES[1])
 @cython.exceptval(check=False)
 def read_size(at: text_t, end: text_t, size: cython.pointer[int64_t]) -> text_t:
     """Read a line `R C` and return its end. `size[0]` is -1 for any other line."""
-    at = read_number(at, end, size)
-    at = skip_blanks(read_number(skip_blanks(at, end), end, size + 1), end)
+    at = bits.read_number(at, end, size)
+    at = skip_blanks(bits.read_number(skip_blanks(at, end), end, size + 1), end)
     if size[1] < 0 or (at < end and at[0] != 10):
         size[0] = -1
     return at
@@ -57,37 +41,37 @@ class Parser(Kernel):
         size: int64_t[2]
         at: text_t = read_size(cursor.at, end, size)
         if at == end:
-            return STARVED
-        if not size_allowed(size[0], size[1]):
-            return ODD
+            return Frame.STARVED
+        if not kernel.size_allowed(size[0], size[1]):
+            return Frame.ODD
         _row: int64_t
         for _row in range(size[0]):
             while at < end and is_space(at[0]):
                 cursor.line += at[0] == 10
                 at += 1
             if at < end and (48 <= at[0] <= 57 or at[0] == 43 or at[0] == 45):
-                return ODD
+                return Frame.ODD
             at = cython.cast(text_t, memchr(at, 10, end - at))
             if not at:
-                return STARVED
+                return Frame.STARVED
         if read_size(skip_spaces(at, end), end, size) == end:
-            return STARVED
+            return Frame.STARVED
         while is_space(at[-1]):
             at -= 1
         cursor.at = at
-        return FRAMED if size[0] >= 0 else ODD
+        return Frame.FRAMED if size[0] >= 0 else Frame.ODD
 
     def prepare(self, text: text_t, end: text_t) -> cython.int:
         size: int64_t[2]
         self.header = read_size(text, end, size) - text
-        if not size_allowed(size[0], size[1]) or size[0] * size[1] > end - text:
+        if not kernel.size_allowed(size[0], size[1]) or size[0] * size[1] > end - text:
             return DECLINED
         self.rows, self.columns, self.size = size[0], size[1], size[0] * size[1]
         self.stride = (self.columns + 15) // 16 * 2 + 1
         self.tiles = ((self.rows + 7) // 8 + 2) * self.stride
-        reserve(cython.address(self.ground), self.tiles * cython.sizeof(Ground))
-        reserve(cython.address(self.boards), (3 * self.tiles + 1) * BOARDS_BYTES)
-        reserve(cython.address(self.lists), 2 * self.tiles * cython.sizeof(int32_t))
+        kernel.reserve(cython.address(self.ground), self.tiles * cython.sizeof(Ground))
+        kernel.reserve(cython.address(self.boards), (3 * self.tiles + 1) * BOARDS_BYTES)
+        kernel.reserve(cython.address(self.lists), 2 * self.tiles * cython.sizeof(int32_t))
         return 0
 
     def parse(self, text: text_t, end: text_t) -> cython.int:
@@ -131,11 +115,11 @@ class Parser(Kernel):
                 if end - cells < 16:
                     memset(spare, 0, 16)
                     cells = cython.cast(text_t, memcpy(spare, cells, end - cells))
-            solid: uint64_t = ~between16(cells, 35, 35) & inside
-            rigid: uint64_t = ~between16(cells, 69, 69) & solid
-            others: uint64_t = ~between16(cells, 46, 46) & rigid
+            solid: uint64_t = ~bits.between16(cells, 35, 35) & inside
+            rigid: uint64_t = ~bits.between16(cells, 69, 69) & solid
+            others: uint64_t = ~bits.between16(cells, 46, 46) & rigid
             while others:
-                bit: cython.int = lowest_bit(others)
+                bit: cython.int = bits.lowest_bit(others)
                 others &= others - 1
                 flags |= self.note_letter(cells[bit], row * columns + column + bit)
                 rigid ^= cython.cast(uint64_t, cells[bit] == 101) << bit

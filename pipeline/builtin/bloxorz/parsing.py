@@ -6,7 +6,7 @@ from itertools import islice
 
 from pipeline.builtin.bloxorz.rules import BOX, EMPTY, SIDES, TARGET, Box, Cell, Floor, Pose
 from pipeline.builtin.maps.limits import size_fault
-from pipeline.builtin.maps.reading import LINE, TOKEN, Quirks, integer, invalid, shown
+from pipeline.builtin.maps.reading import LINE, TOKEN, Quirks, invalid, quote_token, read_integer
 from pipeline.common.diagnostics import InvalidCase, Severity
 from pipeline.common.words import counted, quoted
 
@@ -24,7 +24,7 @@ _NOT_EMPTY = re.compile(r"[^#]")
 
 def parse(text: str) -> Floor:
     lines = LINE.finditer(text)
-    height, width = _size(text, next(lines, None))
+    height, width = _read_size(text, next(lines, None))
     rows: list[str] = []
     offsets: list[int] = []
     for line in lines:
@@ -32,7 +32,7 @@ def parse(text: str) -> Floor:
             raise invalid(text, line.start(), counted(height, "row"), "another row")
         if foreign := _FOREIGN.search(line[0]):
             offset = line.start() + foreign.start()
-            raise invalid(text, offset, "one of . E # O X", shown(foreign[0]))
+            raise invalid(text, offset, "one of . E # O X", quote_token(foreign[0]))
         if len(line[0]) != width:
             offset = line.start() + min(width, len(line[0]))
             raise invalid(text, offset, f"a row of {counted(width, 'cell')}", f"{len(line[0]):,}")
@@ -52,14 +52,14 @@ def parse(text: str) -> Floor:
     start = next((box for pose in Pose if (box := Box(*marks[0], pose)).cells() == {*marks}), None)
     if start is None:
         raise fault(marks, "two 'X' that touch by a side", "two that lie apart")
-    return Floor(rows, start, targets[0], _quirks(text, rows, offsets))
+    return Floor(rows, start, targets[0], _find_quirks(text, rows, offsets))
 
 
-def _size(text: str, line: "re.Match[str] | None") -> tuple[int, int]:
+def _read_size(text: str, line: "re.Match[str] | None") -> tuple[int, int]:
     tokens = list(islice(TOKEN.finditer(text, *line.span()), 3)) if line else []
     if len(tokens) != 2:
         raise invalid(text, 0, "a line with the size 'R C'", quoted(line[0] if line else ""))
-    height, width = integer(text, tokens[0], "R"), integer(text, tokens[1], "C")
+    height, width = read_integer(text, tokens[0], "R"), read_integer(text, tokens[1], "C")
     if fault := size_fault(height, width):
         raise InvalidCase(fault)
     return height, width
@@ -75,7 +75,7 @@ def _find(rows: list[str], mark: str, most: int) -> list[Cell]:
     return list(islice(found, most))
 
 
-def _quirks(text: str, rows: list[str], offsets: list[int]) -> dict[int, int]:
+def _find_quirks(text: str, rows: list[str], offsets: list[int]) -> dict[int, int]:
     quirks = {}
     if not all(SIDES[0] <= side <= SIDES[1] for side in (len(rows), len(rows[0]))):
         quirks[ODD_SIZE] = 0

@@ -3,16 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 from pipeline.builtin.bloxorz import parsing, rules
 from pipeline.builtin.bloxorz.scanning import BloxorzScanner
 from pipeline.builtin.maps.problem import MapProblem
-from pipeline.cases.drawing import Drawing
 from pipeline.cases.outcomes import Solution
-
-if TYPE_CHECKING:
-    from random import Random
 
 _SHAPE = re.compile(
     rb"\s*(?:(?:0\s+0|\d{7,}\s+\d{7,})\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})"
@@ -21,23 +16,13 @@ _SHAPE = re.compile(
 
 class Bloxorz(MapProblem):
     id = "bloxorz"
-    families = (
-        "smallest",
-        "random",
-        "open",
-        "fragile",
-        "lying-start",
-        "across-target",
-        "unreachable",
-        "maze",
-        "largest",
-    )
+    own_families = ("open", "fragile", "lying-start", "across-target")
     sizes = rules.SIDES
     unreachable = "Impossible"
     example = "3 6\n######\n#X..O#\n######"
     quirks = parsing.QUIRKS
     opening = re.compile(rb"\s*+[-+]?[0-9][^\n]*+\s*+(?:[^-+0-9]|\Z|0\s+0)")
-    bounds = MappingProxyType({"R": rules.SIDES, "C": rules.SIDES})
+    ranges = MappingProxyType({"R": rules.SIDES, "C": rules.SIDES})
 
     def scanner(self, chunks: Iterable[bytes]) -> BloxorzScanner:
         return BloxorzScanner(chunks, self.kernel)
@@ -45,8 +30,7 @@ class Bloxorz(MapProblem):
     def has_shape(self, head: bytes) -> bool:
         return _SHAPE.match(head) is not None
 
-    def parse(self, case: str) -> rules.Floor:
-        return parsing.parse(case)
+    parse = staticmethod(parsing.parse)
 
     def solve(self, case: rules.Floor) -> Solution:
         search = rules.search(case)
@@ -56,21 +40,6 @@ class Bloxorz(MapProblem):
 
     def join(self, cases: Sequence[str]) -> str:
         return "".join(f"{case}\n" for case in cases) + "0 0\n"
-
-    def generate(self, family: str, rng: "Random", size: int | None) -> str:
-        from pipeline.builtin.bloxorz.families import generate
-
-        return generate(family, rng, size, self.answer)
-
-    def shrink(self, case: str) -> Iterable[str]:
-        from pipeline.builtin.bloxorz.shrinking import simpler
-
-        return simpler(self.parse(case))
-
-    def draw(self, case: str, width: int | None) -> Drawing:
-        from pipeline.builtin.bloxorz.drawing import draw
-
-        return draw(self.parse(case), width)
 
     def dispute(self, case: str) -> str | None:
         floor = self.parse(case)

@@ -32,30 +32,20 @@ class Box(NamedTuple):
         down, right = self.pose == Pose.DOWN, self.pose == Pose.ACROSS
         return {(self.row, self.column), (self.row + down, self.column + right)}
 
-    def rolled(self, direction: str) -> "Box":
+    def roll(self, direction: str) -> "Box":
         down, right, pose = _ROLLS[self.pose][direction]
         return Box(self.row + down, self.column + right, pose)
 
 
+_STANDING, _ACROSS, _DOWN = Pose
+# For each pose and roll: the rows down, the columns right, and the pose after it.
 _ROLLS = {
-    Pose.STANDING: {
-        "U": (-2, 0, Pose.DOWN),
-        "D": (1, 0, Pose.DOWN),
-        "L": (0, -2, Pose.ACROSS),
-        "R": (0, 1, Pose.ACROSS),
-    },
-    Pose.ACROSS: {
-        "U": (-1, 0, Pose.ACROSS),
-        "D": (1, 0, Pose.ACROSS),
-        "L": (0, -1, Pose.STANDING),
-        "R": (0, 2, Pose.STANDING),
-    },
-    Pose.DOWN: {
-        "U": (-1, 0, Pose.STANDING),
-        "D": (2, 0, Pose.STANDING),
-        "L": (0, -1, Pose.DOWN),
-        "R": (0, 1, Pose.DOWN),
-    },
+    pose: dict(zip("UDLR", rolls, strict=True))
+    for pose, rolls in {
+        _STANDING: ((-2, 0, _DOWN), (1, 0, _DOWN), (0, -2, _ACROSS), (0, 1, _ACROSS)),
+        _ACROSS: ((-1, 0, _ACROSS), (1, 0, _ACROSS), (0, -1, _STANDING), (0, 2, _STANDING)),
+        _DOWN: ((-1, 0, _STANDING), (2, 0, _STANDING), (0, -1, _DOWN), (0, 1, _DOWN)),
+    }.items()
 }
 _OPPOSITE = {"U": "D", "D": "U", "L": "R", "R": "L"}
 
@@ -69,17 +59,16 @@ class Floor:
 
     def boxes(self, route: str) -> list[Box]:
         """Where the box is at the start, and after each roll."""
-        return list(accumulate(route, Box.rolled, initial=self.start))
+        return list(accumulate(route, Box.roll, initial=self.start))
 
     def places(self) -> set[Place]:
         """Every way in which the floor carries the box."""
         cells = {(r, c): cell for r, row in enumerate(self.rows) for c, cell in enumerate(row)}
         solid = {place for place, cell in cells.items() if cell != EMPTY}
-        standing, across, down = Pose
         return (
-            {(r, c, standing) for r, c in solid if cells[r, c] != FRAGILE}
-            | {(r, c, across) for r, c in solid if (r, c + 1) in solid}
-            | {(r, c, down) for r, c in solid if (r + 1, c) in solid}
+            {(r, c, _STANDING) for r, c in solid if cells[r, c] != FRAGILE}
+            | {(r, c, _ACROSS) for r, c in solid if (r, c + 1) in solid}
+            | {(r, c, _DOWN) for r, c in solid if (r + 1, c) in solid}
         )
 
 
@@ -108,5 +97,5 @@ def search(floor: Floor) -> Search:
     rolls, box = [], goal
     while direction := reached[box]:
         rolls.append(direction)
-        box = box.rolled(_OPPOSITE[direction])
+        box = box.roll(_OPPOSITE[direction])
     return Search("".join(reversed(rolls)), reached)

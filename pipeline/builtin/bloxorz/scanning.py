@@ -9,7 +9,7 @@ from itertools import islice
 from pipeline.builtin.maps.limits import MAX_SIDE
 from pipeline.builtin.maps.scanner import LINE, Scanner
 from pipeline.cases.split import Cases
-from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.common.diagnostics import Diagnostic
 from pipeline.common.words import as_text, quoted
 
 _SIZE = rb"([-+]?[0-9]++)[ \t\v\f\r]++([-+]?[0-9]++)[ \t\v\f\r]*+(?=\n|\Z)"
@@ -28,10 +28,8 @@ class BloxorzScanner(Scanner):
         if start == len(self.data):
             self.done = True
             if not self.found:
-                return [
-                    self.diagnostic(Severity.INVALID, "expected a case, found the end of the file")
-                ]
-            return [self.diagnostic(Severity.IRREGULAR, "the closing '0 0' is missing")]
+                return [self.error("expected a case, found the end of the file")]
+            return [self.warning("the closing '0 0' is missing")]
         header = _HEADER.match(self.data, start, self.line_end(start))
         if header and not (header[1] + header[2]).strip(b"+-0"):
             return self._close(start, header.end())
@@ -55,6 +53,4 @@ class BloxorzScanner(Scanner):
             return [self.give_up(rest, f"expected the end of the file after '0 0', found {found}")]
         self.done = True
         self.advance(start)
-        return (
-            [] if self.found else [self.diagnostic(Severity.IRREGULAR, "the file holds no cases")]
-        )
+        return [] if self.found else [self.warning("the file holds no cases")]

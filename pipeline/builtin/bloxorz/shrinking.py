@@ -1,13 +1,14 @@
 """Simpler Bloxorz cases: a smaller floor, plainer cells, a shorter way."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from pipeline.builtin.bloxorz.parsing import unparse
 from pipeline.builtin.bloxorz.rules import BOX, EMPTY, FRAGILE, RIGID, Floor, search
 from pipeline.builtin.maps.cutting import spans
 
 
-def simpler(floor: Floor) -> Iterator[str]:
+def simplify(floor: Floor) -> Iterator[str]:
     """The boldest first. A cut may take the box or the target; the caller drops such a case."""
     rows, height, width = floor.rows, len(floor.rows), len(floor.rows[0])
     cuts = [(span, range(0)) for span in spans(1, height - 1)]
@@ -17,9 +18,8 @@ def simpler(floor: Floor) -> Iterator[str]:
         yield unparse([row[: across.start] + row[across.stop :] for row in kept])
     yield from _later_starts(floor)
     for odd in (FRAGILE, EMPTY):
-        places = [
-            (r, c) for r in range(1, height - 1) for c in range(1, width - 1) if rows[r][c] == odd
-        ]
+        inner = product(range(1, height - 1), range(1, width - 1))
+        places = [(row, column) for row, column in inner if rows[row][column] == odd]
         for span in spans(0, len(places)):
             cells = [list(row) for row in rows]
             for row, column in places[span.start : span.stop]:

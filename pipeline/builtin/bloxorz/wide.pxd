@@ -17,3 +17,5 @@ cdef extern from "wide.h" nogil:
         int32_t* woken,
         int64_t stride,
     )
+
+ctypedef Boards* boards_t

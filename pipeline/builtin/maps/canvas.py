@@ -19,16 +19,19 @@ class Ink(NamedTuple):
 Line = Sequence[Ink]
 
 
-def drawing(lines: Sequence[Line], svg: str) -> Drawing:
-    def coloured(line: Line) -> str:
-        runs = (
-            (colour, "".join(ink.text for ink in run))
-            for colour, run in groupby(line, lambda ink: ink.colour)
-        )
-        return "".join(f"\x1b[{colour}m{text}\x1b[0m" if colour else text for colour, text in runs)
-
+def compose(
+    title: str, picture: Sequence[Line], legend: Sequence[Line], notes: Sequence[str], svg: str
+) -> Drawing:
+    """Put a title, a map, its legend and any notes below one another."""
+    lines = [*prose(title, ""), *picture, [], *legend, *(prose("", *notes) if notes else ())]
     plain = ("".join(ink.text for ink in line).rstrip() for line in lines)
-    return Drawing("\n".join(plain), "\n".join(map(coloured, lines)), svg)
+    return Drawing("\n".join(plain), "\n".join(map(_colour, lines)), svg)
+
+
+def _colour(line: Line) -> str:
+    runs = groupby(line, lambda ink: ink.colour)
+    texts = ((colour, "".join(ink.text for ink in run)) for colour, run in runs)
+    return "".join(f"\x1b[{colour}m{text}\x1b[0m" if colour else text for colour, text in texts)
 
 
 def prose(*texts: str) -> list[Line]:
@@ -58,9 +61,8 @@ def overview(cells: Sequence[Sequence[Ink]], width: int, first: Sequence[Ink]) -
         for left in range(0, len(cells[0]), across):
             block = [ink for row in cells[top : top + down] for ink in row[left : left + across]]
             held = dict.fromkeys(block)
-            line.append(
-                next((ink for ink in first if ink in held), None) or max(held, key=block.count)
-            )
+            landmark = next((ink for ink in first if ink in held), None)
+            line.append(landmark or max(held, key=block.count))
         lines.append(line)
     note = f"Each character stands for {down}×{across} cells; --svg or -v draws every one."
     return [*lines, *prose("", note)]

@@ -17,7 +17,7 @@ def spans(start: int, stop: int) -> Iterator[range]:
         length = 2 if length == 3 else length // 2
 
 
-def first_that(make: Callable[[], Case], is_wanted: Callable[[Case], bool], cells: int) -> Case:
+def make_until(make: Callable[[], Case], is_wanted: Callable[[Case], bool], cells: int) -> Case:
     """The first case made that hits its aim. A map too small for that gets the last one made."""
     for _ in range(max(4, min(_ATTEMPTS, _CELLS_TRIED // cells))):
         if is_wanted(case := make()):

@@ -5,23 +5,12 @@ A kernel handles what is well formed and declines the rest; the reference parser
 """
 
 import cython
-from cython.cimports.cpython.buffer import (
-    PyBUF_WRITABLE,
-    PyBuffer_Release,
-    PyObject_GetBuffer,
-)
+from cython.cimports.cpython.buffer import PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libc.stdlib import llabs, qsort, realloc
 from cython.cimports.libc.string import memset
 from cython.cimports.pipeline.builtin.maps.bits import clock_ns, is_space, publish, text_t
-from cython.cimports.pipeline.builtin.maps.kernel import (
-    DECLINED,
-    FRAMED,
-    ODD,
-    STARVED,
-    Buffer,
-    Cursor,
-)
+from cython.cimports.pipeline.builtin.maps.kernel import DECLINED, Buffer, Cursor, Frame
 
 from pipeline.builtin.maps import limits
 
@@ -111,7 +100,7 @@ class Kernel:
         count: int64_t = 0
         confirmed: int64_t = 0
         first: int64_t = position
-        result: cython.int = FRAMED
+        result: cython.int = Frame.FRAMED
         while count < room:
             while cursor.at < end and is_space(cursor.at[0]):
                 cursor.line += cursor.at[0] == 10
@@ -120,22 +109,21 @@ class Kernel:
                 first = cursor.at - base
             starts[count], lines[count] = cursor.at - base - first, cursor.line
             result = self.frame(cython.address(cursor), end)
-            if result in (ODD, STARVED):
+            if result in (Frame.ODD, Frame.STARVED):
                 break
             ends[count] = cursor.at - base - first
             count += 1
-            if result == FRAMED and confirmed == count - 1:
+            if result == Frame.FRAMED and confirmed == count - 1:
                 confirmed, line = count, cursor.line
             elif count - confirmed > CASES_LOOKED_AHEAD:
                 confirmed += 1
                 line = -1
         if line < 0:
-            line = lines[confirmed - 1] + data.count(
-                b"\n", first + starts[confirmed - 1], first + ends[confirmed - 1]
-            )
+            case: int64_t = confirmed - 1
+            line = lines[case] + data.count(b"\n", first + starts[case], first + ends[case])
         last: int64_t = first + ends[confirmed - 1] if confirmed else first
         framed = [column[: 8 * confirmed] for column in columns]
-        return (*framed, first, last, line, result == STARVED)
+        return (*framed, first, last, line, result == Frame.STARVED)
 
     def solve(
         self, data: bytes, starts: bytes, ends: bytes, repeat: int64_t, heartbeat: object

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from itertools import islice
 from pathlib import Path
 from re import Pattern
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pipeline.builtin import registry
 from pipeline.builtin.maps import reading
@@ -17,7 +17,7 @@ from pipeline.builtin.maps.scanner import Scanner, title_end
 from pipeline.cases.drawing import Drawing
 from pipeline.cases.outcomes import Outcomes, Solution, Status
 from pipeline.cases.split import Cases, Match
-from pipeline.common.diagnostics import InvalidCase
+from pipeline.common.diagnostics import Diagnostic, InvalidCase
 from pipeline.common.words import as_bytes, as_text
 from pipeline.engine.heartbeat import Heartbeat
 
@@ -29,52 +29,51 @@ _HUGE_CELLS = 2_000_000
 _DECLINED = -1  # a kernel's flags for a case that it leaves to the reference parser
 
 
-def _compiled_kernel(problem_id: str) -> Any:
+def _import(problem_id: str, module: str) -> Any:
+    return import_module(f"pipeline.builtin.{problem_id}.{module}")
+
+
+def _load_kernel(problem_id: str) -> Any:
     """A new kernel, or None. The source of a kernel is never imported uncompiled."""
     here = Path(__file__).parent
     for source in (*here.glob("*kernel.py"), *(here.parent / problem_id).glob("*kernel.py")):
         if not any(source.with_suffix(ending).exists() for ending in EXTENSION_SUFFIXES):
             return None
-    return import_module(f"pipeline.builtin.{problem_id}.kernel").Solver()
+    return _import(problem_id, "kernel").Solver()
 
 
 class MapProblem(ABC):
-    """A shortest-route problem on a map. `parse` and `solve` are its reference solver."""
+    """A shortest-route problem on a map. `parse` and `solve` are its reference solver.
+
+    Its package has the modules `families`, `shrinking` and `drawing`, imported on first use.
+    """
 
     id: str
     label = ""
     unreachable: str  # the answer where there is no route
     example: str
-    families: Sequence[str]
+    own_families: Sequence[str]  # besides those that every map problem has
     sizes: tuple[int, int]
-    bounds: Mapping[str, tuple[int, int]]  # of the numbers that a case starts with
+    ranges: Mapping[str, tuple[int, int]]  # of the numbers that a case starts with
     most_cases: int | None = None  # in a legal file
     quirks: reading.Quirks
     opening: Pattern[bytes]  # how each of its files starts; a cheap test before any scan
 
     def __init__(self, *, use_kernel: bool = True) -> None:
-        self.kernel: Any = _compiled_kernel(self.id) if use_kernel else None
+        self.kernel: Any = _load_kernel(self.id) if use_kernel else None
+        self.families = ("smallest", "random", *self.own_families, "unreachable", "maze", "largest")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return registry.load, (self.id,)
 
     @abstractmethod
-    def parse(self, case: str) -> Any: ...
+    def parse(self, text: str, /) -> Any: ...
 
     @abstractmethod
     def solve(self, case: Any) -> Solution: ...
 
     @abstractmethod
     def join(self, cases: Sequence[str]) -> str: ...
-
-    @abstractmethod
-    def generate(self, family: str, rng: "Random", size: int | None) -> str: ...
-
-    @abstractmethod
-    def shrink(self, case: str) -> Iterable[str]: ...
-
-    @abstractmethod
-    def draw(self, case: str, width: int | None) -> Drawing: ...
 
     @abstractmethod
     def dispute(self, case: str) -> str | None: ...
@@ -86,11 +85,38 @@ class MapProblem(ABC):
     def has_shape(self, head: bytes) -> bool:
         """Whether a file in which no case parses is still laid out like this problem's."""
 
-    def solution(
-        self, steps: int | None, size: int, states: int, quirks: Iterable[int]
-    ) -> Solution:
+    def scan(self, chunks: Iterable[bytes]) -> Iterator[Cases | Diagnostic]:
+        return iter(self.scanner(chunks))
+
+    data_start = staticmethod(title_end)
+
+    def generate(self, family: str, rng: "Random", size: int | None) -> str:
+        return str(_import(self.id, "families").generate(family, rng, size, self.answer))
+
+    def shrink(self, case: str) -> Iterable[str]:
+        yield from _import(self.id, "shrinking").simplify(self.parse(case))
+
+    def draw(self, case: str, width: int | None) -> Drawing:
+        return cast(Drawing, _import(self.id, "drawing").draw(self.parse(case), width))
+
+    def check(self, case: str, warning: str | None) -> list[Diagnostic]:
+        try:
+            offsets = self.parse(case).quirks if warning else {}
+        except InvalidCase as error:
+            return [error.diagnostic()]
+        flags = sorted(offsets, key=offsets.__getitem__)
+        return [Diagnostic(*self.quirks[f], *reading.locate(case, offsets[f])) for f in flags]
+
+    def bounds(self) -> list[tuple[str, int]]:
+        bounds = [(name, value) for name, ends in self.ranges.items() for value in ends]
+        return [*bounds, ("T", self.most_cases)] if self.most_cases else bounds
+
+    def measure(self, case: bytes) -> Iterable[tuple[str, int]]:
+        return zip(self.ranges, map(int, case.split(None, len(self.ranges))[:-1]), strict=True)
+
+    def solution(self, steps: int | None, size: int, states: int, flags: Iterable[int]) -> Solution:
         answer = self.unreachable if steps is None else str(steps)
-        warning = reading.warning(self.quirks, sum(quirks))
+        warning = reading.describe_quirks(self.quirks, sum(flags))
         return Solution(answer, steps is not None, size, states, warning)
 
     def answer(self, case: str) -> str | None:
@@ -139,16 +165,13 @@ class MapProblem(ABC):
         self, cases: Cases, repeat: int, heartbeat: Heartbeat
     ) -> tuple[Outcomes, list[int]]:
         """Return the outcomes, and the indexes of the cases left to the reference solver."""
-        steps, flags, size, states, parse_ns, solve_ns, spread_ns = (
-            array("q", column)
-            for column in self.kernel.solve(
-                cases.data, cases.starts.tobytes(), cases.ends.tobytes(), repeat, heartbeat.memory
-            )
-        )
+        starts, ends = cases.starts.tobytes(), cases.ends.tobytes()
+        columns = self.kernel.solve(cases.data, starts, ends, repeat, heartbeat.memory)
+        steps, flags, size, states, parse_ns, solve_ns, spread_ns = (array("q", c) for c in columns)
         # Few distinct values among many rows: look each column up instead of computing it.
         values = {step: step if step >= 0 else None for step in set(steps)}
         answers = {step: str(step) if step >= 0 else self.unreachable for step in values}
-        warnings = {flag: reading.warning(self.quirks, flag) for flag in set(flags)}
+        warnings = {flag: reading.describe_quirks(self.quirks, flag) for flag in set(flags)}
         outcomes = Outcomes(
             status=[Status.OK.value] * len(cases),
             answer=[answers[step] for step in steps],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from pipeline.builtin.maps.limits import MAX_DIGITS
-from pipeline.common.diagnostics import Diagnostic, InvalidCase, Severity
+from pipeline.common.diagnostics import InvalidCase, Severity
 from pipeline.common.words import quoted
 
 TOKEN = re.compile(r"\S+", re.ASCII)
@@ -15,27 +15,27 @@ _INTEGER = re.compile(r"[+-]?([0-9]+)")
 Quirks = Mapping[int, tuple[Severity, str]]
 
 
-def place(text: str, offset: int) -> tuple[int, int]:
+def locate(text: str, offset: int) -> tuple[int, int]:
     return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
 def invalid(text: str, offset: int, expected: str, found: str) -> InvalidCase:
-    return InvalidCase(f"expected {expected}, found {found}", *place(text, offset))
+    return InvalidCase(f"expected {expected}, found {found}", *locate(text, offset))
 
 
-def integer(text: str, token: "re.Match[str] | None", expected: str) -> int:
+def read_integer(text: str, token: "re.Match[str] | None", expected: str) -> int:
     if token is None:
         raise invalid(text, len(text), expected, "the end of the case")
     number = _INTEGER.fullmatch(token[0])
     if number is None:
-        raise invalid(text, token.start(), expected, shown(token[0]))
+        raise invalid(text, token.start(), expected, quote_token(token[0]))
     if len(number[1]) > MAX_DIGITS:
         found = f"a number of {len(number[1]):,} digits (the limit is {MAX_DIGITS})"
         raise invalid(text, token.start(), expected, found)
     return int(token[0])
 
 
-def shown(token: str) -> str:
+def quote_token(token: str) -> str:
     """`token` in quotes, with the name of any character that only looks like ASCII."""
     import unicodedata
 
@@ -44,13 +44,5 @@ def shown(token: str) -> str:
     return quoted(token) + (f" (with a {name.lower()})" if name else "")
 
 
-def warning(quirks: Quirks, flags: int) -> str | None:
+def describe_quirks(quirks: Quirks, flags: int) -> str | None:
     return "; ".join(message for flag, (_, message) in quirks.items() if flags & flag) or None
-
-
-def diagnostics(quirks: Quirks, offsets: Mapping[int, int], text: str) -> list[Diagnostic]:
-    """Return a diagnostic for each quirk in `offsets`, at the place where it first shows."""
-    return [
-        Diagnostic(*quirks[flag], *place(text, offset))
-        for flag, offset in sorted(offsets.items(), key=lambda item: item[1])
-    ]

@@ -65,18 +65,16 @@ class Scanner(ABC):
         if end := title_end(self.data):
             self.advance(self.skip_spaces(0))
             title = quoted(as_text(self.data[self.position : end]).split("\n")[0].strip())
-            yield self.diagnostic(Severity.IRREGULAR, f"skipped the title {title} above the data")
+            yield self.warning(f"skipped the title {title} above the data")
             self.advance(end)
         while not self.done:
             try:
                 yield from self._skim() or self.step()
             except Starved:
                 if self.full:
-                    yield self.diagnostic(
-                        Severity.INVALID,
-                        f"expected a case within the limit of {byte_size(MAX_CASE_BYTES)}, found "
-                        "a longer one; the rest of the file went unread",
-                    )
+                    expected = f"expected a case within the limit of {byte_size(MAX_CASE_BYTES)}"
+                    found = "found a longer one; the rest of the file went unread"
+                    yield self.error(f"{expected}, {found}")
                     return
                 self._extend()
 
@@ -155,12 +153,15 @@ class Scanner(ABC):
         end = self.line_end(start)
         self.advance(start)
         found = quoted(as_text(self.data[start:end].rstrip()))
-        diagnostic = self.diagnostic(Severity.INVALID, f"expected a case, found the line {found}")
+        diagnostic = self.error(f"expected a case, found the line {found}")
         self.advance(end)
         return diagnostic
 
-    def diagnostic(self, severity: Severity, message: str) -> Diagnostic:
-        return Diagnostic(severity, message, self.line, self.column(self.position))
+    def error(self, message: str) -> Diagnostic:
+        return Diagnostic(Severity.INVALID, message, self.line, self.column(self.position))
+
+    def warning(self, message: str) -> Diagnostic:
+        return Diagnostic(Severity.IRREGULAR, message, self.line, self.column(self.position))
 
     def give_up(self, offset: int, message: str) -> Diagnostic:
         """End the scan at `offset`, and say how much of the file that leaves unread."""
@@ -174,6 +175,4 @@ class Scanner(ABC):
                 at_least = "at least "
                 break
         unread = counted(lines + (last != b"\n"), "line")
-        return self.diagnostic(
-            Severity.INVALID, f"{message}; {at_least}{unread} from here went unread"
-        )
+        return self.error(f"{message}; {at_least}{unread} from here went unread")

@@ -3,19 +3,14 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-INK, MUTED, ROUTE, START, GOAL, REACHED = (
-    "#1f2933",
-    "#616e7c",
-    "#7c3aed",
-    "#1d4ed8",
-    "#047857",
-    "#fbbf24",
-)
+INK, MUTED = "#1f2933", "#616e7c"
+ROUTE, START, GOAL, REACHED = "#7c3aed", "#1d4ed8", "#047857", "#fbbf24"
 _MARGIN, _LINE = 24, 19
 _LEAST_WIDTH = 620
 _CHARACTER = 7.3  # the width of one, at the sizes used
 
 Point = tuple[float, float]
+Legend = Sequence[tuple[str, str]]  # each swatch, with its meaning
 
 
 def points(corners: Iterable[Point]) -> str:
@@ -39,9 +34,8 @@ def element(name: str, content: str = "", /, **attributes: object) -> str:
 def badge(centre: Point, text: str, colour: str, radius: float, hint: str = "") -> str:
     """A disc with a few characters on it. `hint` shows on hovering."""
     x, y = centre
-    disc = element(
-        "circle", cx=x, cy=y, r=radius, fill=colour, stroke="#fff", stroke_width=radius / 7
-    )
+    rim = {"stroke": "#fff", "stroke_width": radius / 7}
+    disc = element("circle", cx=x, cy=y, r=radius, fill=colour, **rim)
     size = radius * (1.2 if len(text) < 3 else 0.85)
     style = {"fill": "#fff", "font_size": size, "font_weight": 600, "text_anchor": "middle"}
     label = element("text", escape(text), x=x, y=y + size * 0.35, **style) if text else ""
@@ -61,15 +55,16 @@ def columns_of_text(width: float) -> int:
 
 
 def document(
-    title: str, size: Point, body: str, legend: Sequence[tuple[str, str]], notes: Sequence[str]
+    title: str, size: Point, scale: float, shapes: list[str], legend: Legend, notes: Sequence[str]
 ) -> str:
-    """`body` is drawn in a box of `size` pixels. `legend` pairs a swatch with its meaning."""
-    width = max(size[0], _LEAST_WIDTH)
+    """Return an SVG file. `shapes` fill a box of `size` units, each `scale` pixels long."""
+    width = max(size[0] * scale, _LEAST_WIDTH)
+    body = element("g", "\n".join(shapes), transform=f"scale({scale:.4g})")
     parts = [
         element("text", escape(title), x=0, y=16, font_size=17, font_weight=600),
         element("g", body, transform="translate(0 34)"),
     ]
-    x, y = 0.0, size[1] + 62
+    x, y = 0.0, size[1] * scale + 62
     for mark, meaning in legend:
         length = 42 + len(meaning) * _CHARACTER * 0.92
         if x + length > width + 16:
@@ -88,9 +83,7 @@ def document(
         + element("rect", width="100%", height="100%", fill="#fff")
         + element("g", "\n".join(parts), transform=f"translate({_MARGIN} {_MARGIN})", fill=INK)
     )
-    frame = {"width": full[0], "height": full[1], "viewBox": f"0 0 {' '.join(full)}"}
     font = "system-ui, Helvetica, Arial, sans-serif"
-    return (
-        element("svg", content, xmlns="http://www.w3.org/2000/svg", font_family=font, **frame)
-        + "\n"
-    )
+    frame = {"font_family": font, "width": full[0], "height": full[1]}
+    frame["viewBox"] = f"0 0 {' '.join(full)}"
+    return element("svg", content, xmlns="http://www.w3.org/2000/svg", **frame) + "\n"

@@ -12,8 +12,9 @@ _ROAD, _ZONE, _REACHED = Ink("=", canvas.YELLOW), Ink("!", canvas.RED), Ink("░
 _START, _GOAL, _STEP = Ink("S", canvas.LANDMARK), Ink("D", canvas.LANDMARK), Ink("*", canvas.ROUTE)
 _BLANK = Ink(" ")
 _HEX_WIDTH = 6
-_MOVES_LISTED = 120
-_NORTH_EAST, _EAST, _SOUTH_EAST, _SOUTH_WEST, _WEST, _NORTH_WEST = range(6)
+_MOVES_LISTED, _MOVES_IN_SVG = 120, 40
+# For each side, clockwise from north-east: the line and column of its river, and the stroke.
+_BANKS = ((-1, 3, "\\"), (0, 5, "|"), (1, 3, "/"), (1, 0, "\\"), (0, -1, "|"), (-1, 0, "/"))
 
 
 def draw(terrain: Terrain, width: int | None) -> Drawing:
@@ -28,22 +29,15 @@ def draw(terrain: Terrain, width: int | None) -> Drawing:
     meanings = [(_OPEN, "open"), (_FOREST, "forest"), (_ROAD, "road"), (_ENEMY, "enemy")]
     meanings += [(_ZONE, "its zone"), (_START, "start"), (_GOAL, "destination")]
     if width is None or _HEX_WIDTH * (columns + 1) <= width:
-        lines = _in_full(terrain, search)
+        lines = _draw_in_full(terrain, search)
         meanings.append((Ink("|/\\", canvas.BLUE), "river"))
         route = Ink("12", canvas.ROUTE), "the move that ends there"
     else:
-        lines, route = _in_brief(terrain, search, width), (_STEP, "route")
+        lines, route = _draw_in_brief(terrain, search, width), (_STEP, "route")
     meanings.append((_REACHED, "within reach") if search.route is None else route)
     moves = _move_lines(search.route or [], _MOVES_LISTED if width else None)
-    text = [
-        *canvas.prose(title, ""),
-        *lines,
-        *canvas.prose(""),
-        *canvas.legend(meanings, width),
-        *canvas.prose(*([""] if moves else []), *moves),
-    ]
-    notes = _move_lines(search.route or [], _MOVES_LISTED // 3)
-    return canvas.drawing(text, picture.picture(terrain, search, title, notes))
+    svg = picture.draw_svg(terrain, search, title, _move_lines(search.route or [], _MOVES_IN_SVG))
+    return canvas.compose(title, lines, canvas.legend(meanings, width), moves, svg)
 
 
 def _move_lines(route: list[Move], most: int | None) -> list[str]:
@@ -70,39 +64,29 @@ def _marks(terrain: Terrain, search: Search) -> dict[Hex, Ink]:
     return marks | {terrain.start: _START, terrain.goal: _GOAL}
 
 
-def _in_full(terrain: Terrain, search: Search) -> list[Line]:
+def _draw_in_full(terrain: Terrain, search: Search) -> list[Line]:
     """Each hex is five characters. Rivers run between them, and on the lines between rows."""
     rows, columns = terrain.shape
     grid = [[_BLANK] * (_HEX_WIDTH * (columns + 1)) for _ in range(2 * rows + 1)]
     marks = _marks(terrain, search)
     numbers = {move.target: str(number % 100) for number, move in enumerate(search.route or (), 1)}
-    banks = {
-        _NORTH_EAST: (-1, 3, "\\"),
-        _EAST: (0, 5, "|"),
-        _SOUTH_EAST: (1, 3, "/"),
-        _SOUTH_WEST: (1, 0, "\\"),
-        _WEST: (0, -1, "|"),
-        _NORTH_WEST: (-1, 0, "/"),
-    }
     for place in terrain.places():
         tile, line = terrain[place], 2 * place[0] + 1
         left = 1 + _HEX_WIDTH * place[1] + _HEX_WIDTH // 2 * (place[0] % 2)
         inks = [_ground(tile), *[_ROAD] * bool(tile & ROAD)]
         inks += [_ZONE] if place in terrain.zones and not tile & ENEMY else []
         if mark := marks.get(place):
-            inks += (
-                [Ink(digit, canvas.ROUTE) for digit in numbers[place]] if mark is _STEP else [mark]
-            )
+            inks += [Ink(n, canvas.ROUTE) for n in numbers[place]] if mark is _STEP else [mark]
         start = left + (5 - len(inks)) // 2
         grid[line][start : start + len(inks)] = inks
-        for side, (down, right, stroke) in banks.items():
+        for side, (down, right, stroke) in enumerate(_BANKS):
             if tile & rules.river(side):
                 grid[line + down][left + right] = Ink(stroke, canvas.BLUE)
     filled = [number for number, line in enumerate(grid) if set(line) != {_BLANK}]
     return list(grid[filled[0] : filled[-1] + 1])
 
 
-def _in_brief(terrain: Terrain, search: Search, width: int) -> list[Line]:
+def _draw_in_brief(terrain: Terrain, search: Search, width: int) -> list[Line]:
     marks = _marks(terrain, search)
 
     def ink(place: Hex) -> Ink:

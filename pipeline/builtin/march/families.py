@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from itertools import pairwise
 from random import Random
 
-from pipeline.builtin.maps.cutting import first_that
+from pipeline.builtin.maps.cutting import make_until
 from pipeline.builtin.march import rules
 from pipeline.builtin.march.parsing import unparse
 from pipeline.builtin.march.rules import ENEMY, FOREST, OPEN, ROAD, Hex, Rule, Terrain
@@ -48,7 +48,7 @@ def generate(
             rng.random() * 0.7, rng.random() * 0.7, rng.random() * 0.15, rng.random() * 0.3
         )
         terrain = _terrain(rng, rows, columns, mix, _ends(family, rng, rows, columns))
-        return _walled(terrain) if family == "maze" else terrain
+        return _add_walls(terrain) if family == "maze" else terrain
 
     def is_wanted(terrain: Terrain) -> bool:
         reachable = answer(unparse(terrain)) != _UNREACHABLE
@@ -56,7 +56,7 @@ def generate(
             return family == "smallest" or not reachable
         return reachable and (rows * columns > _SEARCHED_TILES or _hits_its_aim(family, terrain))
 
-    return unparse(first_that(make, is_wanted, 10 * rows * columns))
+    return unparse(make_until(make, is_wanted, 10 * rows * columns))
 
 
 def _shape(family: str, rng: Random, size: int | None) -> tuple[int, int]:
@@ -66,12 +66,10 @@ def _shape(family: str, rng: Random, size: int | None) -> tuple[int, int]:
     if family == "largest":
         return rng.choice([(most, most), (most, most), (most, least), (least, most)])
     if family == "edges":
-        return rng.choice(
-            [(rng.randint(5, 20), least), (least, rng.randint(5, 20)), (rng.randint(5, 20), 3)]
-        )
-    low, high = {"smallest": (least, 3), "maze": (30, most), "late-shortcut": (3, 7)}.get(
-        family, (4, 12)
-    )
+        first, second, third = (rng.randint(5, 20) for _ in range(3))
+        return rng.choice([(first, least), (least, second), (third, 3)])
+    sides = {"smallest": (least, 3), "maze": (30, most), "late-shortcut": (3, 7)}
+    low, high = sides.get(family, (4, 12))
     return rng.randint(low, high), rng.randint(low, high)
 
 
@@ -101,7 +99,7 @@ def _terrain(rng: Random, rows: int, columns: int, mix: _Mix, ends: tuple[Hex, H
     return terrain
 
 
-def _walled(terrain: Terrain) -> Terrain:
+def _add_walls(terrain: Terrain) -> Terrain:
     """Lines of enemies with a gap at alternate ends: one long way, mostly through their zones."""
     tiles = [list(row) for row in terrain.tiles]
     for turn, row in enumerate(tiles[2:-1:3]):
@@ -116,9 +114,8 @@ def _hits_its_aim(family: str, terrain: Terrain) -> bool:
     if family == "road-over-river":
         return any(m.rule is Rule.ROAD and terrain[m.source] & rules.river(m.side) for m in route)
     if family == "zone-over-road":
-        return any(
-            m.rule is Rule.ZONE and terrain[m.source] & terrain[m.target] & ROAD for m in route
-        )
+        in_zones = (move for move in route if move.rule is Rule.ZONE)
+        return any(terrain[move.source] & terrain[move.target] & ROAD for move in in_zones)
     if family == "last-quarter":
         steps = pairwise(route)
         return any(first.quarters_left == 1 and then.rule is not Rule.ROAD for first, then in steps)

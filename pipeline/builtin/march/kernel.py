@@ -9,24 +9,10 @@ import cython
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memset
-from cython.cimports.pipeline.builtin.maps.bits import (
-    lowest_bit,
-)
-from cython.cimports.pipeline.builtin.maps.kernel import (
-    UNREACHABLE,
-    reserve,
-)
-from cython.cimports.pipeline.builtin.march.layout import (
-    ENEMY,
-    IN_FOREST,
-    IN_ZONE,
-    INSIDE,
-    KIND,
-    ON_ROAD,
-    QUARTER,
-    RING,
-    Bucket,
-)
+from cython.cimports.pipeline.builtin.maps.bits import lowest_bit
+from cython.cimports.pipeline.builtin.maps.kernel import UNREACHABLE, reserve
+from cython.cimports.pipeline.builtin.march import layout
+from cython.cimports.pipeline.builtin.march.layout import KIND, QUARTER, RING, Bucket
 from cython.cimports.pipeline.builtin.march.parse_kernel import Parser
 
 # The two latest times. A real one is at most 9 quarters for each of MAX_CELLS, far below.
@@ -42,8 +28,8 @@ CLASSES = cython.declare(uint8_t[64])
 def _fill_classes() -> None:
     for affordable in range(4):
         for move in range(16):
-            by_terrain = 0 if move & 8 else 3 if move & IN_FOREST else 2
-            move_class = 0 if move & IN_ZONE else 1 if move & ON_ROAD else by_terrain
+            by_terrain = 0 if move & 8 else 3 if move & layout.IN_FOREST else 2
+            move_class = 0 if move & layout.IN_ZONE else 1 if move & layout.ON_ROAD else by_terrain
             CLASSES[16 * affordable + move] = move_class if move_class <= affordable else 0
 
 
@@ -117,8 +103,9 @@ class Solver(Parser):
             tile: uint16_t = tiles[index]
             near: uint16_t = tiles[index - 1] | tiles[index - stride] | tiles[index - stride + 1]
             near |= tiles[index + 1] | tiles[index + stride] | tiles[index + stride - 1]
-            kind: uint32_t = (tile & 6 | near & ENEMY) >> 1
-            words[index] = kind | (unseen if tile & (INSIDE | ENEMY) == INSIDE else 0)
+            kind: uint32_t = (tile & 6 | near & layout.ENEMY) >> 1
+            is_free: cython.bint = tile & (layout.INSIDE | layout.ENEMY) == layout.INSIDE
+            words[index] = kind | (unseen if is_free else 0)
 
     @cython.cfunc
     @cython.exceptval(-2, check=False)
@@ -203,7 +190,7 @@ class Solver(Parser):
         while entry < live:
             at: int64_t = entry[0]
             entry += 1
-            shared: uint32_t = words[at] & KIND | IN_FOREST
+            shared: uint32_t = words[at] & KIND | layout.IN_FOREST
             rivers: uint32_t = tiles[at]
             relax(words, at - stride + 1, shared, dry + (rivers >> 1 & 8), times, tails)
             relax(words, at + 1, shared, dry + (rivers >> 2 & 8), times, tails)

@@ -9,32 +9,10 @@ import cython
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.pipeline.builtin.maps.bits import (
-    between64,
-    count_bits,
-    is_space,
-    little_endian32,
-    lowest_bit,
-    read_number,
-    skip_blanks,
-    skip_spaces,
-    text_t,
-)
-from cython.cimports.pipeline.builtin.maps.kernel import (
-    DECLINED,
-    FRAMED,
-    ODD,
-    PLAUSIBLE,
-    STARVED,
-    Cursor,
-    Kernel,
-    reserve,
-    size_allowed,
-)
-from cython.cimports.pipeline.builtin.march.layout import (
-    ENEMY,
-    INSIDE,
-)
+from cython.cimports.pipeline.builtin.maps import bits, kernel
+from cython.cimports.pipeline.builtin.maps.bits import is_space, skip_blanks, skip_spaces, text_t
+from cython.cimports.pipeline.builtin.maps.kernel import DECLINED, Cursor, Frame, Kernel
+from cython.cimports.pipeline.builtin.march.layout import ENEMY, INSIDE
 
 from pipeline.builtin.maps import limits
 from pipeline.builtin.march import parsing, rules
@@ -67,7 +45,7 @@ def padded(at: text_t, end: text_t, spare: cython.pointer[uint8_t]) -> text_t:
 @cython.inline
 @cython.exceptval(check=False)
 def token_bytes(block: text_t) -> uint64_t:
-    return ~(between64(block, 32, 32) | between64(block, 9, 13))
+    return ~(bits.between64(block, 32, 32) | bits.between64(block, 9, 13))
 
 
 @cython.cfunc
@@ -81,17 +59,17 @@ def skip_tokens(cursor: cython.pointer[Cursor], end: text_t, count: int64_t) -> 
         block: text_t = padded(cursor.at + offset, end, spare)
         inside: uint64_t = token_bytes(block)
         ends: uint64_t = (inside << 1 | carry) & ~inside
-        line_breaks: uint64_t = between64(block, 10, 10)
+        line_breaks: uint64_t = bits.between64(block, 10, 10)
         carry = inside >> 63
-        if count_bits(ends) >= count:
+        if bits.count_bits(ends) >= count:
             while count > 1:
                 ends &= ends - 1
                 count -= 1
-            cursor.line += count_bits(line_breaks & (ends - 1) & ~ends)
-            cursor.at += offset + lowest_bit(ends)
+            cursor.line += bits.count_bits(line_breaks & (ends - 1) & ~ends)
+            cursor.at += offset + bits.lowest_bit(ends)
             return True
-        count -= count_bits(ends)
-        cursor.line += count_bits(line_breaks)
+        count -= bits.count_bits(ends)
+        cursor.line += bits.count_bits(line_breaks)
     return False
 
 
@@ -107,20 +85,20 @@ def read_tiles(
     offset: int64_t
     for offset in range(0, end - at, 64):
         block: text_t = padded(at + offset, end, spare)
-        digits: uint64_t = between64(block, 48, 57)
+        digits: uint64_t = bits.between64(block, 48, 57)
         if digits != token_bytes(block) or tiles > last:
             return False
         starts: uint64_t = digits & ~(digits << 1 | carry)
         carry = digits >> 63
         too_long: uint64_t = 0
         while starts:
-            token: text_t = block + lowest_bit(starts)
+            token: text_t = block + bits.lowest_bit(starts)
             starts &= starts - 1
-            word: uint32_t = little_endian32(token)
+            word: uint32_t = bits.little_endian32(token)
             # Digits have bit 4 set, and no space has.
             stops: uint64_t = (~word & 0x10101010) | cython.cast(uint64_t, 1) << 36
             too_long |= (stops == cython.cast(uint64_t, 1) << 36) & token[4] >> 4
-            word = (word & 0x0F0F0F0F) << (36 - lowest_bit(stops))
+            word = (word & 0x0F0F0F0F) << (36 - bits.lowest_bit(stops))
             word = (word * 2561 >> 8) & 0x00FF00FF
             tiles[0] = word * 6553601 >> 16
             tiles += 1
@@ -142,7 +120,7 @@ def read_last_numbers(
             at -= 1
         while at > text and not is_space(at[-1]):
             at -= 1
-        read_number(at, end, numbers + count)
+        bits.read_number(at, end, numbers + count)
     return at
 
 
@@ -175,22 +153,22 @@ class Parser(Kernel):
     def read_header(self, at: text_t, end: text_t) -> text_t:
         index: cython.int
         for index in range(3):
-            at = read_number(skip_spaces(at, end), end, self.header + index)
+            at = bits.read_number(skip_spaces(at, end), end, self.header + index)
         return at
 
     def frame(self, cursor: cython.pointer[Cursor], end: text_t) -> cython.int:
         text: text_t = cursor.at
         if self.read_header(text, end) == end:
-            return STARVED
-        if not size_allowed(self.header[0], self.header[1]):
-            return ODD
+            return Frame.STARVED
+        if not kernel.size_allowed(self.header[0], self.header[1]):
+            return Frame.ODD
         if not skip_tokens(cursor, end, self.header[0] * self.header[1] + 7):
-            return STARVED
+            return Frame.STARVED
         following: text_t = skip_spaces(cursor.at, end)
         # The widths of lines are known only well away from the window's end.
         probe: Cursor = Cursor(following, 0)
         if not skip_tokens(cython.address(probe), end, 4) or probe.at == end:
-            return STARVED
+            return Frame.STARVED
         last_line: text_t = cursor.at
         while last_line > text and last_line[-1] != 10:
             last_line -= 1
@@ -200,18 +178,18 @@ class Parser(Kernel):
             and line_width(last_line, end) == 4
         )
         if is_tidy and line_width(following, end) == 3:
-            return FRAMED
-        return PLAUSIBLE if self.parses(text, cursor.at) else ODD
+            return Frame.FRAMED
+        return Frame.PLAUSIBLE if self.parses(text, cursor.at) else Frame.ODD
 
     def prepare(self, text: text_t, end: text_t) -> cython.int:
         self.header_bytes = self.read_header(text, end) - text
         rows, columns = self.header[0], self.header[1]
-        if not size_allowed(rows, columns) or 2 * rows * columns > end - text:
+        if not kernel.size_allowed(rows, columns) or 2 * rows * columns > end - text:
             return DECLINED
         self.size, self.stride = rows * columns, columns + 2
         self.places = self.place(rows + 1, 2)
-        reserve(cython.address(self.tiles), 2 * self.places)
-        reserve(cython.address(self.words), 4 * self.places + 64)
+        kernel.reserve(cython.address(self.tiles), 2 * self.places)
+        kernel.reserve(cython.address(self.words), 4 * self.places + 64)
         return 0 if 1 <= self.header[2] <= MAX_POINTS else DECLINED
 
     def place(self, row: int64_t, column: int64_t) -> int64_t:
@@ -270,6 +248,5 @@ class Parser(Kernel):
                 | south_east & (tile << 4 ^ south_east << 1)
                 | south_west & (tile << 3 ^ south_west << 6)
             )
-        return (ENEMY_TERRAIN if bad_terrain else 0) | (
-            ONE_SIDED_RIVER if one_sided & INSIDE else 0
-        )
+        flags: cython.int = ENEMY_TERRAIN if bad_terrain else 0
+        return flags | (ONE_SIDED_RIVER if one_sided & INSIDE else 0)

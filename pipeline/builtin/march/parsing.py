@@ -7,21 +7,9 @@ from itertools import islice
 from re import Match
 
 from pipeline.builtin.maps.limits import MAX_POINTS, size_fault
-from pipeline.builtin.maps.reading import LINE, TOKEN, Quirks, integer, invalid, shown
-from pipeline.builtin.march.rules import (
-    ENEMY,
-    FIRST_RIVER,
-    FOREST,
-    LARGEST_TILE,
-    OPEN,
-    POINTS,
-    SIDES,
-    TERRAIN,
-    Hex,
-    Terrain,
-    facing,
-    river,
-)
+from pipeline.builtin.maps.reading import LINE, TOKEN, Quirks, invalid, quote_token, read_integer
+from pipeline.builtin.march import rules
+from pipeline.builtin.march.rules import ENEMY, LARGEST_TILE, POINTS, SIDES, TERRAIN, Hex, Terrain
 from pipeline.common.diagnostics import InvalidCase, Severity
 from pipeline.common.words import counted
 
@@ -43,28 +31,30 @@ QUIRKS: Quirks = {
     ),
 }
 
-_PLAIN_TILES = {str(tile): tile for tile in range(LARGEST_TILE) if tile & TERRAIN in (OPEN, FOREST)}
+Tokens = Iterator[Match[str]]
+_GROUNDS = (rules.OPEN, rules.FOREST)
+_PLAIN_TILES = {str(tile): tile for tile in range(LARGEST_TILE) if tile & TERRAIN in _GROUNDS}
 
 
 def parse(text: str) -> Terrain:
     tokens = TOKEN.finditer(text)
-    rows, columns = (integer(text, next(tokens, None), name) for name in ("N", "M"))
+    rows, columns = (read_integer(text, next(tokens, None), name) for name in ("N", "M"))
     if fault := size_fault(rows, columns):
         raise InvalidCase(fault)
     quirks: dict[int, int] = {}
     if not all(SIDES[0] <= side <= SIDES[1] for side in (rows, columns)):
         quirks[ODD_SIZE] = 0
-    points, offset = _bounded(text, tokens, "MP", 1, MAX_POINTS)
+    points, offset = _read_bounded(text, tokens, "MP", 1, MAX_POINTS)
     if points > POINTS[1]:
         quirks[MANY_POINTS] = offset
     try:
-        tiles = [_row(text, tokens, columns, quirks) for _ in range(rows)]
-        start, start_offset = _place(text, tokens, "start", rows, columns)
-        goal, goal_offset = _place(text, tokens, "destination", rows, columns)
+        tiles = [_read_row(text, tokens, columns, quirks) for _ in range(rows)]
+        start, start_offset = _read_place(text, tokens, "start", rows, columns)
+        goal, goal_offset = _read_place(text, tokens, "destination", rows, columns)
         if surplus := next(tokens, None):
-            raise invalid(text, surplus.start(), "the end of the case", shown(surplus[0]))
+            raise invalid(text, surplus.start(), "the end of the case", quote_token(surplus[0]))
     except InvalidCase as error:
-        raise _miscount(text, rows, columns) or error from None
+        raise _find_miscount(text, rows, columns) or error from None
     terrain = Terrain(tiles, points, start, goal)
     if start == goal:
         quirks[NO_JOURNEY] = goal_offset
@@ -78,26 +68,22 @@ def parse(text: str) -> Terrain:
     return replace(terrain, quirks=quirks)
 
 
-def _bounded(
-    text: str, tokens: Iterator[Match[str]], name: str, least: int, most: int
-) -> tuple[int, int]:
+def _read_bounded(text: str, tokens: Tokens, name: str, least: int, most: int) -> tuple[int, int]:
     token = next(tokens, None)
-    number = integer(text, token, name)
+    number = read_integer(text, token, name)
     offset = token.start() if token else 0
     if not least <= number <= most:
         raise invalid(text, offset, f"{name} from {least} to {most:,}", str(number))
     return number, offset
 
 
-def _row(
-    text: str, tokens: Iterator[Match[str]], columns: int, quirks: dict[int, int]
-) -> "array[int]":
+def _read_row(text: str, tokens: Tokens, columns: int, quirks: dict[int, int]) -> "array[int]":
     row = array("H")
     for token in islice(tokens, columns):
         tile = _PLAIN_TILES.get(token[0])
         if tile is None:
-            tile, offset = _bounded(text, iter([token]), "a tile", 0, LARGEST_TILE)
-            if tile & TERRAIN not in (OPEN, FOREST):
+            tile, offset = _read_bounded(text, iter([token]), "a tile", 0, LARGEST_TILE)
+            if tile & TERRAIN not in _GROUNDS:
                 if not tile & ENEMY:
                     found = f"{tile}, which is {'both' if tile & TERRAIN else 'neither'}"
                     raise invalid(text, offset, "a tile that is open (1) or forest (2)", found)
@@ -108,22 +94,19 @@ def _row(
     return row
 
 
-def _place(
-    text: str, tokens: Iterator[Match[str]], name: str, rows: int, columns: int
-) -> tuple[Hex, int]:
-    row, offset = _bounded(text, tokens, f"the {name}'s row", 0, rows - 1)
-    column, _ = _bounded(text, tokens, f"the {name}'s column", 0, columns - 1)
+def _read_place(text: str, tokens: Tokens, name: str, rows: int, columns: int) -> tuple[Hex, int]:
+    row, offset = _read_bounded(text, tokens, f"the {name}'s row", 0, rows - 1)
+    column, _ = _read_bounded(text, tokens, f"the {name}'s column", 0, columns - 1)
     return (row, column), offset
 
 
-def _miscount(text: str, rows: int, columns: int) -> InvalidCase | None:
+def _find_miscount(text: str, rows: int, columns: int) -> InvalidCase | None:
     """Where a case that is written a row to a line has lost or gained numbers.
 
     That is the cause, while the parser only trips over a consequence further down.
     """
-    lines = [
-        (line.start(), len(line[0].split())) for line in islice(LINE.finditer(text), 2 * rows + 4)
-    ]
+    first_lines = islice(LINE.finditer(text), 2 * rows + 4)
+    lines = [(line.start(), len(line[0].split())) for line in first_lines]
     widths = [width for _, width in lines]
     if len(lines) < 3 or widths[0] != 3 or sum(widths) == rows * columns + 7:
         return None
@@ -139,9 +122,11 @@ def _miscount(text: str, rows: int, columns: int) -> InvalidCase | None:
 
 def _one_sided_river(terrain: Terrain) -> Hex | None:
     for place in terrain.places():
-        if (tile := terrain[place]) >= FIRST_RIVER:
+        if (tile := terrain[place]) >= rules.FIRST_RIVER:
             for side, other in terrain.neighbours(place):
-                if tile & river(side) and not terrain[other] & river(facing(side)):
+                if tile & rules.river(side) and not terrain[other] & rules.river(
+                    rules.facing(side)
+                ):
                     return place
     return None
 

@@ -4,16 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 from pipeline.builtin.maps.problem import MapProblem
 from pipeline.builtin.march import parsing, rules
 from pipeline.builtin.march.scanning import MarchScanner
-from pipeline.cases.drawing import Drawing
 from pipeline.cases.outcomes import Solution
-
-if TYPE_CHECKING:
-    from random import Random
 
 # T, a line of two or three numbers, more lines, and four coordinates at the end.
 _FRAME = re.compile(
@@ -27,24 +22,13 @@ _FIRST_LINES = re.compile(
 class March(MapProblem):
     id = "march"
     label = "Case {}: "
-    families = (
-        "smallest",
-        "random",
-        "road-over-river",
-        "zone-over-road",
-        "last-quarter",
-        "late-shortcut",
-        "edges",
-        "unreachable",
-        "maze",
-        "largest",
-    )
+    own_families = ("road-over-river", "zone-over-road", "last-quarter", "late-shortcut", "edges")
     sizes = rules.SIDES
     unreachable = "-1"
     example = "2 2 1\n1 2\n5 1\n0 0 1 1"
     quirks = parsing.QUIRKS
     opening = re.compile(rb"\s*+[-+]?[0-9]++(?:\s*+\Z|\s++[-+]?[0-9]++\s++[-+]?[0-9])")
-    bounds = MappingProxyType({"N": rules.SIDES, "M": rules.SIDES, "MP": rules.POINTS})
+    ranges = MappingProxyType({"N": rules.SIDES, "M": rules.SIDES, "MP": rules.POINTS})
     most_cases = rules.CASES[1]
 
     def scanner(self, chunks: Iterable[bytes]) -> MarchScanner:
@@ -60,8 +44,7 @@ class March(MapProblem):
         is_absurd = any(len(side) > 6 or int(side) < 1 for side in (lines[1], columns))
         return is_absurd or len(lines[3].split()) == int(columns)
 
-    def parse(self, case: str) -> rules.Terrain:
-        return parsing.parse(case)
+    parse = staticmethod(parsing.parse)
 
     def solve(self, case: rules.Terrain) -> Solution:
         search = rules.search(case)
@@ -70,21 +53,6 @@ class March(MapProblem):
 
     def join(self, cases: Sequence[str]) -> str:
         return f"{len(cases)}\n" + "".join(f"{case}\n" for case in cases)
-
-    def generate(self, family: str, rng: "Random", size: int | None) -> str:
-        from pipeline.builtin.march.families import generate
-
-        return generate(family, rng, size, self.answer)
-
-    def shrink(self, case: str) -> Iterable[str]:
-        from pipeline.builtin.march.shrinking import simpler
-
-        return map(parsing.unparse, simpler(self.parse(case)))
-
-    def draw(self, case: str, width: int | None) -> Drawing:
-        from pipeline.builtin.march.drawing import draw
-
-        return draw(self.parse(case), width)
 
     def dispute(self, case: str) -> str | None:
         terrain = self.parse(case)

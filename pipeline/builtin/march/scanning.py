@@ -15,7 +15,7 @@ from pipeline.builtin.maps.limits import CASES_LOOKED_AHEAD, MAX_CASES, size_fau
 from pipeline.builtin.maps.scanner import Scanner, Starved
 from pipeline.builtin.march.rules import CASES
 from pipeline.cases.split import Cases
-from pipeline.common.diagnostics import Diagnostic, InvalidCase, Severity
+from pipeline.common.diagnostics import Diagnostic, InvalidCase
 from pipeline.common.words import as_text, counted, quoted
 
 _TOKEN = re.compile(rb"\S+")
@@ -42,7 +42,7 @@ class MarchScanner(Scanner):
         if start == len(self.data) or self.found == self._declared:
             return self._close(start)
         end = self._counted_end(start)
-        is_tidy = end is not None and self._tidy(start, end)
+        is_tidy = end is not None and self._is_tidy(start, end)
         if end is not None and is_tidy and self._opens_case(self.skip_spaces(end)):
             return [self.take(start, end)]
         is_valid = end is not None and self._accepts(self.data[start:end])
@@ -67,24 +67,18 @@ class MarchScanner(Scanner):
         self.advance(start)
         if not text:
             self.done = True
-            return [
-                self.diagnostic(Severity.INVALID, f"expected {expected}, found the end of the file")
-            ]
+            return [self.error(f"expected {expected}, found the end of the file")]
         try:
-            count = reading.integer(text, reading.TOKEN.match(text), expected)
+            count = reading.read_integer(text, reading.TOKEN.match(text), expected)
         except InvalidCase as error:
             return [self.give_up(start, str(error))]
         if not 0 <= count <= MAX_CASES:
             message = f"expected T from 1 to the limit of {MAX_CASES:,}, found {count}"
             return [self.give_up(start, message)]
         self._declared = count
-        notes: list[Cases | Diagnostic] = []
-        if count > CASES[1]:
-            notes.append(
-                self.diagnostic(Severity.IRREGULAR, f"T is above the statement's {CASES[1]}")
-            )
+        too_many = self.warning(f"T is above the statement's {CASES[1]}")
         self.advance(end)
-        return notes
+        return [too_many] if count > CASES[1] else []
 
     def _close(self, start: int) -> list[Cases | Diagnostic]:
         declared = counted(self._declared or 0, "case")
@@ -94,12 +88,8 @@ class MarchScanner(Scanner):
             return [self.give_up(start, message)]
         self.done = True
         if self.wanted():
-            return [
-                self.diagnostic(Severity.INVALID, f"expected {declared} (T), found {self.found:,}")
-            ]
-        return (
-            [] if self.found else [self.diagnostic(Severity.IRREGULAR, "the file holds no cases")]
-        )
+            return [self.error(f"expected {declared} (T), found {self.found:,}")]
+        return [] if self.found else [self.warning("the file holds no cases")]
 
     def _lose_track(self, start: int, end: int | None) -> list[Cases | Diagnostic]:
         if end is None:
@@ -143,7 +133,7 @@ class MarchScanner(Scanner):
         line_end = self.data.find(b"\n", start, fourth)
         return self._width(start, fourth if line_end < 0 else line_end) == 3
 
-    def _tidy(self, start: int, end: int) -> bool:
+    def _is_tidy(self, start: int, end: int) -> bool:
         """Whether the case has a first line of three numbers and a last line of four."""
         following = self.skip_spaces(end)
         last_line = self.data.rfind(b"\n", start, end)
@@ -154,8 +144,8 @@ class MarchScanner(Scanner):
             and self._opens_case(start)
         )
 
-    def _sound(self, start: int, end: int) -> bool:
-        return self._tidy(start, end) or self._accepts(self.data[start:end])
+    def _is_sound(self, start: int, end: int) -> bool:
+        return self._is_tidy(start, end) or self._accepts(self.data[start:end])
 
     def _cases_after(self, end: int) -> list[bool]:
         """Whether each of the next few cases is sound; ending as T says counts as one."""
@@ -168,7 +158,7 @@ class MarchScanner(Scanner):
                 if (following := self._counted_end(start)) is None:
                     return [*sound, *[False] * CASES_LOOKED_AHEAD]
                 end = following
-                sound.append(self._sound(start, end))
+                sound.append(self._is_sound(start, end))
         except Starved:
             if not self.full:
                 raise
@@ -205,9 +195,8 @@ class MarchScanner(Scanner):
             if has_closed:
                 return None
             if self._starts_well(line[1], surely=True):
-                is_cut_short = (
-                    self.skip_spaces(line[1]) == len(self.data) and self._width(*line) != 4
-                )
+                is_last = self.skip_spaces(line[1]) == len(self.data)
+                is_cut_short = is_last and self._width(*line) != 4
                 # A header alone may be written twice, or be all that is left of a case.
                 is_lone_header = number == 0 and self._opens_case(start) and columns
                 return None if is_cut_short or is_lone_header else line[1]
@@ -227,4 +216,4 @@ class MarchScanner(Scanner):
         if start == len(self.data) or not surely:
             return self._opens_case(start)
         end = self._counted_end(start) if self._opens_case(start) else None
-        return end is not None and self._tidy(start, end) and self._accepts(self.data[start:end])
+        return end is not None and self._is_tidy(start, end) and self._accepts(self.data[start:end])

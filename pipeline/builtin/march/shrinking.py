@@ -5,19 +5,24 @@ from dataclasses import replace
 
 from pipeline.builtin.maps.cutting import spans
 from pipeline.builtin.march import rules
+from pipeline.builtin.march.parsing import unparse
 from pipeline.builtin.march.rules import ENEMY, FOREST, OPEN, ROAD, TERRAIN, Terrain
 
 _GROUND = TERRAIN | ROAD | ENEMY
 _RIVERS = rules.LARGEST_TILE & ~_GROUND
 
 
-def simpler(terrain: Terrain) -> Iterator[Terrain]:
+def simplify(terrain: Terrain) -> Iterator[str]:
+    return map(unparse, _simpler_terrains(terrain))
+
+
+def _simpler_terrains(terrain: Terrain) -> Iterator[Terrain]:
     """The boldest first. Some may be irregular; the caller drops those."""
     rows, columns = terrain.shape
     cuts = [(span, range(0)) for span in spans(0, rows) if len(span) < rows]
     cuts += [(range(0), span) for span in spans(0, columns) if len(span) < columns]
     for down, across in sorted(cuts, key=lambda cut: -len(cut[0]) * columns - len(cut[1]) * rows):
-        yield _mended(_cut(terrain, down, across))
+        yield _drop_broken_rivers(_cut(terrain, down, across))
     route = rules.search(terrain).route or []
     steps = len(route) // 2
     while steps:
@@ -30,7 +35,7 @@ def simpler(terrain: Terrain) -> Iterator[Terrain]:
             tiles = [list(row) for row in terrain.tiles]
             for row, column in places[span.start : span.stop]:
                 tiles[row][column] = tiles[row][column] & ~feature | OPEN * (feature == FOREST)
-            yield _mended(replace(terrain, tiles=tiles))
+            yield _drop_broken_rivers(replace(terrain, tiles=tiles))
     for points in range(1, min(terrain.points, rules.POINTS[1] + 1)):
         yield replace(terrain, points=points)
 
@@ -49,7 +54,7 @@ def _cut(terrain: Terrain, down: range, across: range) -> Terrain:
     return Terrain(tiles, terrain.points, start, goal)
 
 
-def _mended(terrain: Terrain) -> Terrain:
+def _drop_broken_rivers(terrain: Terrain) -> Terrain:
     """Without the rivers that a change has left on one side only, or on the map's edge."""
     tiles = [[tile & _GROUND for tile in row] for row in terrain.tiles]
     for place in terrain.places():
