@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from pipeline.analysis import grades, statistics, timings
+from pipeline.analysis import statistics
 from pipeline.analysis.changes import RunDiff, diff_runs
-from pipeline.analysis.grades import Grades
-from pipeline.analysis.timings import Timings
+from pipeline.analysis.grades import Grades, read_grades
+from pipeline.analysis.timings import Timings, read_timings
 from pipeline.common.errors import CasewiseError
 from pipeline.store.run import Run
 
@@ -36,23 +36,16 @@ def analyse(run: Run, by: str, against: Run | None) -> Analysis:
         raise CasewiseError(
             f"{run.path} holds a {command} run; report reads solve, grade and judge"
         )
-    times, diff = timings.of_run(run), None
+    times, diff = read_timings(run), None
     if against:
-        before = timings.of_run(against)
+        before = read_timings(against)
         if times is None or before is None or against.info["command"] != command:
             raise CasewiseError("--against compares two solve runs, or two judge runs")
         diff = diff_runs(times, before, (run.info, against.info))
     if times is None:
-        return Analysis(run, by, None, pl.DataFrame(), [], grades.of_run(run), None)
-    times = replace(times, rows=statistics.with_outliers(times.rows))
+        return Analysis(run, by, None, pl.DataFrame(), [], read_grades(run), None)
+    times = replace(times, rows=statistics.mark_outliers(times.rows))
     by = "submission" if (command, by) == ("judge", "problem") else by
     summary = statistics.summarise(times.rows, by)
-    return Analysis(
-        run,
-        by,
-        times,
-        summary,
-        statistics.fits(times.timed, has_start_up=times.has_start_up),
-        grades.of_run(run),
-        diff,
-    )
+    fits = statistics.fit_growth(times.timed, has_start_up=times.has_start_up)
+    return Analysis(run, by, times, summary, fits, read_grades(run), diff)

@@ -11,7 +11,7 @@ from pipeline.store.manifest import Manifest
 _LEAST_PAIRS = 5
 _STANDARD_ERRORS = 3
 _MAD_TO_DEVIATION = 1.4826
-# A whole run can be this much slower by the machine's mood, which no count of cases averages out.
+# Other load can slow a whole run by this much, which no count of cases averages out.
 _DRIFT = 1.15
 _UNPAIRED = (
     "nothing was compared: cases pair by their text, so both runs need the same inputs, "

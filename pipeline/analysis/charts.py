@@ -12,6 +12,9 @@ from pipeline.common.words import duration, printable, shortened
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#8c6d31", "#6b7280")
 
+# The ticks within each power of ten, for an axis whose ends are more than this ratio apart.
+_TICK_STEPS = {3000: (1,), 60: (1, 3), 6: (1, 2, 5), 0: (1, 1.5, 2, 3, 4, 5, 7)}
+
 Figure = dict[str, Any]
 
 
@@ -30,18 +33,8 @@ def label(text: object) -> str:
 
 def log_axis(title: str, low: float, high: float, *, is_time: bool) -> Figure:
     low, high = max(low, 1) / 1.25, max(high, 1) * 1.25
-    steps = (
-        (1,)
-        if high / low > 3000
-        else (1, 3)
-        if high / low > 60
-        else (1, 2, 5)
-        if high / low > 6
-        else (1, 1.5, 2, 3, 4, 5, 7)
-    )
-    ticks = [
-        step * 10**power for power in range(20) for step in steps if low <= step * 10**power <= high
-    ]
+    steps = next(steps for ratio, steps in _TICK_STEPS.items() if high / low > ratio)
+    ticks = [tick for power in range(20) for s in steps if low <= (tick := s * 10**power) <= high]
     return {
         "title": {"text": title},
         "type": "log",

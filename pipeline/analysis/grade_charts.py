@@ -9,33 +9,25 @@ from pipeline.analysis.grades import Grades
 from pipeline.common.words import duration
 
 _HEAT_ROWS, _HEAT_COLUMNS, _PROGRAMS = 300, 100, 40
+_BARE_AXIS = {"showgrid": False, "showline": False, "ticks": ""}
 
 
 def grade_charts(grades: Grades) -> Iterator[Chart]:
     scored = grades.scores["score"].drop_nulls().to_list()
     counts = [sum(score // 10 == band for score in scored) for band in range(11)]
     bands = [f"{low}–{low + 9}" for low in range(0, 100, 10)] + ["100"]
-    bars = {
-        "type": "bar",
-        "x": bands,
-        "y": counts,
-        "marker": {"color": COLOURS[0]},
-        "hoverinfo": "x+y",
-    }
+    bars = {"type": "bar", "x": bands, "y": counts, "hoverinfo": "x+y"}
     layout = {
         "xaxis": {"title": {"text": "score, %"}, "type": "category"},
         "yaxis": count_axis("submissions", max(counts)),
         "showlegend": False,
     }
     has_programs = grades.programs is not None and grades.programs["max_ns"].count() > 0
-    figure = {"data": [bars], "layout": layout}
-    yield Chart(
-        "Score distribution", "How many submissions scored how much.", figure, not has_programs
-    )
+    figure = {"data": [bars | {"marker": {"color": COLOURS[0]}}], "layout": layout}
+    caption = "How many submissions scored how much."
+    yield Chart("Score distribution", caption, figure, not has_programs)
     if grades.programs is not None and has_programs:
-        yield _program_times(
-            grades.programs, grades.time_limit.seconds if grades.time_limit else None
-        )
+        yield _program_times(grades.programs, grades.time_limit.seconds if grades.time_limit else 0)
     yield _heat_map(grades)
 
 
@@ -44,36 +36,22 @@ def _named_axis(names: Sequence[str]) -> Figure:
     step = -(-len(names) // 40)
     ticks = list(range(0, len(names), step))
     labels = [label(names[at] if len(names[at]) < 36 else f"…{names[at][-34:]}") for at in ticks]
-    return {
-        "tickvals": ticks,
-        "ticktext": labels,
-        "showgrid": False,
-        "showline": False,
-        "ticks": "",
-    }
+    return {"tickvals": ticks, "ticktext": labels, **_BARE_AXIS}
 
 
-def _program_times(programs: pl.DataFrame, limit: float | None) -> Chart:
+def _program_times(programs: pl.DataFrame, limit: float) -> Chart:
     rows = programs.drop_nulls("max_ns").sort("max_ns", descending=True).head(_PROGRAMS)
-    traces = [
-        {
-            "name": name,
-            "mode": "markers",
-            "x": rows[column].clip(1).to_list(),
-            "y": list(range(rows.height)),
-            "marker": {"color": colour, "size": 9},
-            "hovertext": [
-                f"{label(who)}: {duration(time)}"
-                for who, time in rows.select("submission", column).rows()
-            ],
-            "hoverinfo": "text",
-        }
-        for name, column, colour in (
-            ("median file", "median_ns", COLOURS[3]),
-            ("slowest file", "max_ns", COLOURS[0]),
-        )
-    ]
-    limit_ns = (limit or 0) * 1e9
+    names = rows["submission"].to_list()
+
+    def dots(name: str, times: pl.Series, colour: str) -> Figure:
+        hover = [f"{label(who)}: {duration(time)}" for who, time in zip(names, times, strict=True)]
+        places = {"x": times.clip(1).to_list(), "y": list(range(rows.height))}
+        style = {"mode": "markers", "marker": {"color": colour, "size": 9}}
+        return {"name": name, **places, **style, "hovertext": hover, "hoverinfo": "text"}
+
+    traces = [dots("median file", rows["median_ns"], COLOURS[3])]
+    traces.append(dots("slowest file", rows["max_ns"], COLOURS[0]))
+    limit_ns = limit * 1e9
     if limit:
         line = {"color": "#d55e00", "dash": "dash"}
         upright = {"x": [limit_ns] * 2, "y": [-0.5, rows.height - 0.5], "hoverinfo": "skip"}
@@ -81,29 +59,22 @@ def _program_times(programs: pl.DataFrame, limit: float | None) -> Chart:
     ends = span(rows, "median_ns")[0], max(span(rows, "max_ns")[1], limit_ns)
     layout = {
         "xaxis": log_axis("CPU time", *ends, is_time=True),
-        "yaxis": _named_axis(rows["submission"].to_list())
-        | {"autorange": "reversed", "showgrid": True},
+        "yaxis": _named_axis(names) | {"autorange": "reversed", "showgrid": True},
         "height": max(330, 110 + 18 * rows.height),
     }
-    caption = (
-        f"The {_PROGRAMS} slowest programs."
-        if programs.height > _PROGRAMS
-        else "CPU time for a whole file."
-    )
+    is_cut = programs.height > _PROGRAMS
+    caption = f"The {_PROGRAMS} slowest programs." if is_cut else "CPU time for a whole file."
     return Chart("Program times", caption, {"data": traces, "layout": layout})
 
 
 def _heat_map(grades: Grades) -> Chart:
-    people = grades.scores.sort("score", descending=True, nulls_last=True, maintain_order=True)[
-        "submission"
-    ]
+    people = grades.ranked["submission"]
     files = grades.file_scores["file"].unique(maintain_order=True)
     down, across = -(-len(people) // _HEAT_ROWS), -(-len(files) // _HEAT_COLUMNS)
 
     def grouped(names: pl.Series, step: int) -> tuple[pl.Expr, list[str]]:
-        position = pl.col(names.name).replace_strict(
-            names, pl.int_range(len(names), eager=True) // step
-        )
+        groups = pl.int_range(len(names), eager=True) // step
+        position = pl.col(names.name).replace_strict(names, groups)
         more = f" and {step - 1} more" if step > 1 else ""
         return position, [name + more for name in names.gather_every(step)]
 
@@ -132,6 +103,5 @@ def _heat_map(grades: Grades) -> Chart:
     names = {"rows": list(map(label, row_names)), "columns": list(map(label, column_names))}
     caption = "Each submission's score on each file, the best at the top. Blue is a full score."
     caption += " A cell shows the lowest of those that it covers." if down * across > 1 else ""
-    return Chart(
-        "Submissions × files", caption, {"data": [trace], "layout": layout, "names": names}, True
-    )
+    figure = {"data": [trace], "layout": layout, "names": names}
+    return Chart("Submissions × files", caption, figure, is_wide=True)

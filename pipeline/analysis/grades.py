@@ -29,11 +29,15 @@ class Grades:
     programs: pl.DataFrame | None
     time_limit: TimeLimit | None
 
+    @property
+    def ranked(self) -> pl.DataFrame:
+        return self.scores.sort("score", descending=True, nulls_last=True, maintain_order=True)
 
-def of_run(run: Run) -> Grades | None:
+
+def read_grades(run: Run) -> Grades | None:
     if run.info["command"] not in ("grade", "judge"):
         return None
-    hardest = _hardest(run)
+    hardest = _find_hardest(run)
     if run.info["command"] == "grade":
         return Grades(run.scores, run.file_scores, hardest, None, None)
     runs = run.executions.filter(pl.col("case").is_null())
@@ -44,10 +48,11 @@ def of_run(run: Run) -> Grades | None:
         peak_bytes=pl.col("peak_bytes").max(),
         verdicts=pl.col("verdict").unique(maintain_order=True).str.join(" "),
     )
-    return Grades(run.scores, run.file_scores, hardest, programs, _time_limit(run.scores, runs))
+    limit = _suggest_time_limit(run.scores, runs)
+    return Grades(run.scores, run.file_scores, hardest, programs, limit)
 
 
-def _hardest(run: Run) -> pl.DataFrame:
+def _find_hardest(run: Run) -> pl.DataFrame:
     cases = read_table(run, "verdicts", ["submission", "file", "case", "verdict"])
     failed = cases.drop_nulls("case").filter(pl.col("verdict") != "AC")
     by_submission = failed.partition_by("submission", as_dict=True, include_key=False)
@@ -58,7 +63,7 @@ def _hardest(run: Run) -> pl.DataFrame:
     return frame.with_columns(attempts=hardest.attempts)
 
 
-def _time_limit(scores: pl.DataFrame, runs: pl.DataFrame) -> TimeLimit | None:
+def _suggest_time_limit(scores: pl.DataFrame, runs: pl.DataFrame) -> TimeLimit | None:
     passing = scores.filter(pl.col("files_passed") == pl.col("files_total"))["submission"].to_list()
     # In an ICPC package, a slow solution that slipped through must not set the limit.
     accepted = [name for name in passing if name.startswith("accepted/")] or passing

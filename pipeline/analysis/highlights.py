@@ -9,36 +9,35 @@ from pipeline.analysis.statistics import LEAST_PEERS, TIME, Cause, Fit
 from pipeline.analysis.timings import Timings, place
 from pipeline.common.words import counted, duration, listed
 
-_FITS_TOLD = 4
+_FITS_SHOWN = 4
 _CAUSES = {
     Cause.WORK: "did more work (more states)",
     Cause.STEADY: "took as long on every repeat, with no more work",
-    Cause.DISTURBED: "did no more work (probably only disturbed)",
-    Cause.UNKNOWN: "had no count of states to say why",
+    Cause.DISTURBED: "did no more work (probably slowed by other load)",
 }
 
 
 def highlights(analysis: Analysis) -> list[str]:
     sentences: list[str] = []
     if analysis.diff:
-        sentences += _compared(analysis.diff)
+        sentences += _describe_diff(analysis.diff)
     if analysis.grades:
-        sentences += _graded(analysis.grades)
+        sentences += _describe_grades(analysis.grades)
     if analysis.timings:
-        sentences += _timed(analysis, analysis.timings)
-        sentences += map(_fitted, _telling_fits(analysis))
+        sentences += _describe_times(analysis, analysis.timings)
+        sentences += map(_describe_fit, _choose_fits(analysis))
     return sentences
 
 
-def _telling_fits(analysis: Analysis) -> list[Fit]:
+def _choose_fits(analysis: Analysis) -> list[Fit]:
     """Of a class's programs, only the best one's."""
     if analysis.grades is None:
-        return analysis.fits[:_FITS_TOLD]
+        return analysis.fits[:_FITS_SHOWN]
     scores = dict(analysis.grades.scores.select("submission", "score").rows())
     return sorted(analysis.fits, key=lambda fit: -(scores[fit.series] or 0))[:1]
 
 
-def _compared(diff: RunDiff) -> Iterator[str]:
+def _describe_diff(diff: RunDiff) -> Iterator[str]:
     paired = counted(diff.pairs, "paired case")
     if not diff.pairs:
         yield "No case of this run is in the earlier run, so nothing was compared."
@@ -58,7 +57,7 @@ def _compared(diff: RunDiff) -> Iterator[str]:
         yield f"{speed}, which is within the noise ({diff.noise:.2f}×)."
 
 
-def _graded(grades: Grades) -> Iterator[str]:
+def _describe_grades(grades: Grades) -> Iterator[str]:
     flawless = (grades.scores["files_passed"] == grades.scores["files_total"]).sum()
     scored = grades.scores["score"].drop_nulls()
     if len(scored):
@@ -73,12 +72,12 @@ def _graded(grades: Grades) -> Iterator[str]:
         share = f"{row['failed']:,} of {row['attempts']:,}"
         yield f"The hardest case is {place(row)}, which {share} failed."
     if grades.time_limit:
-        yield from _limit(grades.time_limit)
+        yield from _describe_limit(grades.time_limit)
     elif grades.programs is not None:
         yield "No program passed every file, so there is none to suggest a time limit from."
 
 
-def _limit(limit: TimeLimit) -> Iterator[str]:
+def _describe_limit(limit: TimeLimit) -> Iterator[str]:
     cut_off = listed(limit.cut_off) or "no program that finished"
     slowest = f"{duration(limit.slowest['cpu_ns'])}, {place(limit.slowest)}"
     yield (
@@ -89,7 +88,7 @@ def _limit(limit: TimeLimit) -> Iterator[str]:
         yield f"Stopped with TLE before using that much CPU time: {listed(limit.undecided)}."
 
 
-def _timed(analysis: Analysis, times: Timings) -> Iterator[str]:
+def _describe_times(analysis: Analysis, times: Timings) -> Iterator[str]:
     timed, unit = times.timed, times.unit
     if failed := times.failed["status"].value_counts(sort=True).rows():
         kinds = ", ".join(f"{count:,} {status}" for status, count in failed)
@@ -109,29 +108,28 @@ def _timed(analysis: Analysis, times: Timings) -> Iterator[str]:
             f"Half of the {counted(timed.height, unit)} took at most {duration(p50)}, and 99% at "
             f"most {duration(p99)}. The slowest, {place(slowest)}, took {longest}."
         )
-        yield _outliers(times, analysis.run.info["options"].get("repeat", 1))
+        yield _describe_outliers(times, analysis.run.info["options"].get("repeat", 1))
     if times.has_start_up:
         yield "The times include each program's start-up."
 
 
-def _outliers(times: Timings, repeat: int) -> str:
+def _describe_outliers(times: Timings, repeat: int) -> str:
     counts = dict(times.rows["cause"].drop_nulls().value_counts().rows())
     if not counts and times.timed["peers"].max() < LEAST_PEERS:  # type: ignore[operator]
         return f"There are too few {times.unit}s of any one size to tell outliers."
     if not counts:
         return f"No {times.unit} stands out from those of like size."
-    causes = "; ".join(
-        f"{counts[cause]:,} {why}" for cause, why in _CAUSES.items() if cause in counts
+    outliers = (
+        f"{counted(sum(counts.values()), times.unit)} took far longer than others of like size"
     )
-    advice = (
-        f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
-        if Cause.DISTURBED in counts
-        else ""
-    )
-    return f"Far slower than {times.unit}s of like size: {causes}.{advice}"
+    causes = "; ".join(f"{counts[each]:,} {why}" for each, why in _CAUSES.items() if each in counts)
+    text = f"{outliers}: {causes}." if causes else f"{outliers}."
+    if Cause.DISTURBED in counts:
+        text += f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
+    return text
 
 
-def _fitted(fit: Fit) -> str:
+def _describe_fit(fit: Fit) -> str:
     low, high = fit.sizes
     sizes = f"{low:,}" if low == high else f"{low:,} to {high:,}"
     if fit.exponent is None:

@@ -12,6 +12,13 @@ from pipeline.analysis.timing_charts import timing_charts
 from pipeline.common.words import counted, listed, printable
 
 _ROWS, _FEW_ROWS = 500, 25
+_TEMPLATES = Environment(
+    loader=PackageLoader("pipeline.analysis", "assets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def _facts(analysis: Analysis) -> list[str]:
@@ -27,7 +34,7 @@ def _facts(analysis: Analysis) -> list[str]:
     return [printable(fact) for fact in facts if fact]
 
 
-def page(analysis: Analysis) -> bytes:
+def render_page(analysis: Analysis) -> bytes:
     charts = [*(grade_charts(analysis.grades) if analysis.grades else ()), *timing_charts(analysis)]
     leading = [tables.changed(analysis, _ROWS), tables.regressions(analysis, 10)]
     following = [
@@ -40,18 +47,11 @@ def page(analysis: Analysis) -> bytes:
         tables.faults(analysis, _ROWS),
     ]
     paths = [path.replace("\\", "/").rpartition("/")[2] for path in analysis.run.info["paths"]]
-    environment = Environment(
-        loader=PackageLoader("pipeline.analysis", "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     library = files("plotly") / "package_data" / "plotly.min.js"
-    text = environment.get_template("report.html").render(
+    text = _TEMPLATES.get_template("report.html").render(
         title=printable(f"{analysis.run.info['command']} {listed(paths, 3)}"),
         facts=_facts(analysis),
-        findings=map(printable, highlights(analysis)),
+        highlights=map(printable, highlights(analysis)),
         cautions=map(printable, analysis.diff.cautions if analysis.diff else ()),
         leading=filter(None, leading),
         charts=charts,

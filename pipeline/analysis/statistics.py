@@ -29,7 +29,7 @@ class Cause(StrEnum):
     UNKNOWN = "unknown"
 
 
-def with_outliers(rows: pl.DataFrame) -> pl.DataFrame:
+def mark_outliers(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds `typical`, the median time of like cases, and for an outlier its `cause`."""
     peers = ("series", "band")
     rows = rows.with_columns(band=BAND).with_columns(
@@ -71,7 +71,7 @@ def _grouping(by: str, rows: pl.DataFrame) -> pl.Expr:
 
 
 def summarise(rows: pl.DataFrame, by: str) -> pl.DataFrame:
-    """The `summary` table, from rows `with_outliers`. Failed cases are in no statistic."""
+    """The `summary` table, from `mark_outliers`'s rows. Failed cases are in no statistic."""
     percentiles = {f"p{share}_ns": TIME.quantile(share / 100, "linear") for share in (50, 90, 99)}
     summary = rows.group_by(group=_grouping(by, rows).fill_null("unknown")).agg(
         count=TIME.count().cast(pl.Int64),
@@ -98,7 +98,7 @@ class Fit:
     intercept: float = 0
 
 
-def fits(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
+def fit_growth(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
     """Least squares on the logarithms, for each series that has sizes.
 
     A program's start-up would flatten the line. Its fastest run stands for that, and is taken off.
@@ -107,19 +107,10 @@ def fits(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
         own = TIME - TIME.min().over("series")
         timed = timed.with_columns(own, is_clear=_CLEAR_OF_START_UP * own > TIME).filter("is_clear")
     x, y = SIZE.log(), TIME.clip(1).log()
-    moments = (
-        timed.filter(SIZE > 0)
-        .group_by("series", maintain_order=True)
-        .agg(
-            pl.len(),
-            low=SIZE.min(),
-            high=SIZE.max(),
-            x=x.mean(),
-            y=y.mean(),
-            xx=x.var(),
-            yy=y.var(),
-            xy=pl.cov(x, y),
-        )
+    groups = timed.filter(SIZE > 0).group_by("series", maintain_order=True)
+    ends = {"low": SIZE.min(), "high": SIZE.max()}
+    moments = groups.agg(
+        pl.len(), **ends, x=x.mean(), y=y.mean(), xx=x.var(), yy=y.var(), xy=pl.cov(x, y)
     )
     found = []
     for series, count, low, high, mean_x, mean_y, xx, yy, xy in moments.iter_rows():

@@ -1,6 +1,6 @@
 """The report's tables, as text with sort keys, for the terminal and the page alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,8 @@ from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.statistics import TIME
 from pipeline.common.words import byte_size, duration, printable, shortened
 
-Format = Callable[[Any], str]
+Columns = dict[str, tuple[str, Callable[[Any], str]]]  # each one's heading and format
+_count = "{:,.0f}".format
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,7 @@ def _text(value: object) -> str:
     return printable(shortened(str(value), 200))
 
 
-def _count(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def _ratio(value: float) -> str:
-    return f"{value:.2f}×"
-
-
-def _table(
-    title: str, frame: pl.DataFrame, most: int, columns: Mapping[str, tuple[str, Format]]
-) -> Table | None:
+def _table(title: str, frame: pl.DataFrame, most: int, columns: Columns) -> Table | None:
     """A column that the frame lacks, or has no value in, is left out."""
     if frame.is_empty():
         return None
@@ -53,18 +44,13 @@ def _table(
     return Table(title, [columns[name][0] for name in names], is_numeric, rows, frame.height)
 
 
-_PLACE: dict[str, tuple[str, Format]] = {
-    "submission": ("Submission", _text),
-    "file": ("File", _text),
-    "case": ("Case", str),
-}
-_STATISTICS: dict[str, tuple[str, Format]] = {
+_PLACE: Columns = {"submission": ("Submission", _text), "file": ("File", _text)}
+_PLACE["case"] = "Case", str
+_TIMES = ("mean", "stddev", "min", "p50", "p90", "p99", "max")
+_STATISTICS: Columns = {
     "count": ("Timed", _count),
     "failed": ("Failed", _count),
-    **{
-        f"{name}_ns": (name, duration)
-        for name in ("mean", "stddev", "min", "p50", "p90", "p99", "max")
-    },
+    **{f"{name}_ns": (name, duration) for name in _TIMES},
     "outliers": ("Outliers", _count),
 }
 
@@ -105,9 +91,8 @@ def faults(analysis: Analysis, most: int) -> Table | None:
     if analysis.timings is None:
         return None
     frame = pl.concat([analysis.timings.file_faults, analysis.timings.failed], how="diagonal")
-    return _table(
-        "Faults", frame, most, _PLACE | {"status": ("Status", _text), "message": ("Message", _text)}
-    )
+    columns = _PLACE | {"status": ("Status", _text), "message": ("Message", _text)}
+    return _table("Faults", frame, most, columns)
 
 
 def changed(analysis: Analysis, most: int) -> Table | None:
@@ -123,10 +108,9 @@ def regressions(analysis: Analysis, most: int) -> Table | None:
     columns = _PLACE | {
         "time_before": ("Before", duration),
         "time": ("Now", duration),
-        "ratio": ("Ratio", _ratio),
+        "ratio": ("Ratio", "{:.2f}×".format),
     }
-    ratio = analysis.diff.ratio or 1
-    is_real = analysis.diff.is_clear and ratio > 1
+    is_real = analysis.diff.is_clear and (analysis.diff.ratio or 1) > 1
     title = "Largest regressions" + ("" if is_real else " (perhaps only noise)")
     return _table(title, analysis.diff.regressions.head(most), most, columns)
 
@@ -147,10 +131,7 @@ def scores(analysis: Analysis, most: int) -> Table | None:
         "files_passed": ("Files passed", _count),
         "note": ("Note", _text),
     }
-    frame = analysis.grades.scores.sort(
-        "score", descending=True, nulls_last=True, maintain_order=True
-    )
-    return _table("Scores", frame, most, columns)
+    return _table("Scores", analysis.grades.ranked, most, columns)
 
 
 def programs(analysis: Analysis, most: int) -> Table | None:

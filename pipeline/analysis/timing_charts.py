@@ -32,16 +32,8 @@ def timing_charts(analysis: Analysis) -> Iterator[Chart]:
     colours, unit = dict(zip(names, COLOURS, strict=False)), analysis.timings.unit
     yield _histogram(timed, colours, unit)
     yield _cumulative(timed, colours, unit)
-    yield from _scatter(
-        timed,
-        "size",
-        colours,
-        [
-            fit
-            for fit in analysis.fits
-            if fit.series in colours and not analysis.timings.has_start_up
-        ],
-    )
+    fits = [] if analysis.timings.has_start_up else analysis.fits
+    yield from _scatter(timed, "size", colours, [fit for fit in fits if fit.series in colours])
     yield from _scatter(timed, "states", colours, [])
 
 
@@ -69,36 +61,31 @@ def _histogram(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart
         "xaxis": log_axis("time", bins[0][0], bins[-1][1], is_time=True),
         "yaxis": count_axis(f"{unit}s", max(histogram.totals)),
     }
-    return Chart(
-        "Distribution", f"How many {unit}s took how long.", {"data": traces, "layout": layout}
-    )
+    caption = f"How many {unit}s took how long."
+    return Chart("Distribution", caption, {"data": traces, "layout": layout})
+
+
+def _cumulative_trace(times: pl.Series, series: str, colour: str) -> Figure:
+    count = len(times)
+    # Even steps, and ever finer ones towards the slowest.
+    ranks = {count * step // 300 for step in range(300)}
+    ranks |= {count - round(count ** (step / 100)) for step in range(101)}
+    points = times.clip(1).sort().gather(sorted(ranks)).to_list()
+    shares = [100 * (rank + 1) / count for rank in sorted(ranks)]
+    pairs = zip(shares, points, strict=True)
+    return {
+        "name": label(series),
+        "mode": "lines+markers" if count < 20 else "lines",
+        "line": {"color": colour, "shape": "hv"},
+        "x": points,
+        "y": shares,
+        "hovertext": [f"{share:.4g}% within {duration(time)}" for share, time in pairs],
+        "hoverinfo": "text+name",
+    }
 
 
 def _cumulative(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
-    traces = []
-    for series, colour in colours.items():
-        times = timed.filter(pl.col("series") == series)["time"].clip(1).sort()
-        count = len(times)
-        # Even steps, and ever finer ones towards the slowest.
-        ranks = {count * step // 300 for step in range(300)}
-        ranks |= {count - round(count ** (step / 100)) for step in range(101)}
-        shown = sorted(ranks)
-        points = times.gather(shown).to_list()
-        shares = [100 * (rank + 1) / count for rank in shown]
-        traces.append(
-            {
-                "name": label(series),
-                "mode": "lines+markers" if count < 20 else "lines",
-                "line": {"color": colour, "shape": "hv"},
-                "x": points,
-                "y": shares,
-                "hovertext": [
-                    f"{share:.4g}% within {duration(time)}"
-                    for share, time in zip(shares, points, strict=True)
-                ],
-                "hoverinfo": "text+name",
-            }
-        )
+    traces = [_cumulative_trace(timed.filter(series=s)["time"], s, colours[s]) for s in colours]
     layout = {
         "xaxis": log_axis("time", *span(timed, "time"), is_time=True),
         "yaxis": {"title": {"text": f"share of {unit}s"}, "range": [0, 104], "ticksuffix": "%"},
@@ -107,7 +94,7 @@ def _cumulative(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Char
     return Chart("Cumulative distribution", caption, {"data": traces, "layout": layout})
 
 
-def _thinned(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+def _thin_out(rows: pl.DataFrame, column: str) -> pl.DataFrame:
     """The slowest row of each cell of a grid, and the extremes of both axes."""
     if rows.height <= _EVERY_POINT:
         return rows.with_columns(stands_for=pl.lit(1))
@@ -123,9 +110,8 @@ def _thinned(rows: pl.DataFrame, column: str) -> pl.DataFrame:
     ends = [rows.top_k(_EXTREMES, by="time"), rows.bottom_k(10, by="time")]
     ends += [rows.top_k(10, by=column), rows.bottom_k(10, by=column)]
     kept = pl.concat([cells.select("index"), *(each.select("index") for each in ends)]).unique()
-    chosen = rows[kept["index"].sort()].join(
-        cells.select("index", "stands_for"), "index", how="left"
-    )
+    counts = cells.select("index", "stands_for")
+    chosen = rows[kept["index"].sort()].join(counts, "index", how="left")
     return chosen.with_columns(pl.col("stands_for").fill_null(1))
 
 
@@ -151,24 +137,15 @@ def _scatter(
     rows = timed.drop_nulls(column)
     if rows.is_empty():
         return
-    shown = _thinned(rows, column)
-    ordinary = shown.filter(pl.col("cause").is_null())
-    traces = [
-        _points(
-            ordinary.filter(series=series),
-            column,
-            series,
-            {"color": colour, "size": 6, "opacity": 0.55},
-        )
-        for series, colour in colours.items()
-    ]
-    traces += [
-        _points(
-            outliers, column, f"outlier: {cause}", {"color": colour, "size": 7, "symbol": symbol}
-        )
-        for cause, (colour, symbol) in _OUTLIERS.items()
-        if (outliers := shown.filter(cause=cause.value)).height
-    ]
+    shown = _thin_out(rows, column)
+    ordinary, traces = shown.filter(pl.col("cause").is_null()), []
+    for series, colour in colours.items():
+        marker = {"color": colour, "size": 6, "opacity": 0.55}
+        traces.append(_points(ordinary.filter(series=series), column, series, marker))
+    for cause, (colour, symbol) in _OUTLIERS.items():
+        if (outliers := shown.filter(cause=cause.value)).height:
+            marker = {"color": colour, "size": 7, "symbol": symbol}
+            traces.append(_points(outliers, column, f"outlier: {cause}", marker))
     traces += [
         {
             "name": f"size<sup>{fit.exponent:.2f}</sup>",

@@ -31,19 +31,14 @@ class Timings:
         return self.rows.filter(pl.col("time").is_null())
 
 
-def of_run(run: Run) -> Timings | None:
+def read_timings(run: Run) -> Timings | None:
     """None for a run that timed nothing."""
     if run.info["command"] == "solve":
         rows = read_table(run, "results", _RESULTS).with_columns(
             time=pl.when(pl.col("status") == "ok").then("solve_ns"), series="problem"
         )
-        is_case = pl.col("case").is_not_null()
-        return Timings(
-            rows.filter(is_case),
-            rows.filter(~is_case),
-            "case",
-            bool(run.info["options"].get("solver")),
-        )
+        is_case, is_program = pl.col("case").is_not_null(), bool(run.info["options"].get("solver"))
+        return Timings(rows.filter(is_case), rows.filter(~is_case), "case", is_program)
     if run.info["command"] != "judge":
         return None
     alone = run.executions.drop_nulls("case")

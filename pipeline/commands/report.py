@@ -7,7 +7,7 @@ from typing import Unpack
 import polars as pl
 
 from pipeline.analysis.analysis import REPORTED_COMMANDS, Analysis, analyse
-from pipeline.analysis.page import page
+from pipeline.analysis.page import render_page
 from pipeline.common.errors import CasewiseError
 from pipeline.options.declarations import ReportOptions
 from pipeline.options.option import PathLike, as_path, command
@@ -44,12 +44,12 @@ def report(run_dir: PathLike | None = None, **options: Unpack[ReportOptions]) ->
 
 
 def latest_run() -> Path:
-    runs = (path for path, info in manifest.recent_runs() if info["command"] in REPORTED_COMMANDS)
-    if (latest := next(runs, None)) is None:
-        raise CasewiseError(
-            f"{manifest.OUTPUTS}/ holds no solve, grade or judge run; name a run folder"
-        )
-    return latest
+    for path, info in manifest.recent_runs():
+        if info["command"] in REPORTED_COMMANDS:
+            return path
+    raise CasewiseError(
+        f"{manifest.OUTPUTS}/ holds no solve, grade or judge run; name a run folder"
+    )
 
 
 def run(path: Path, options: ReportOptions) -> Analysis:
@@ -61,6 +61,6 @@ def run(path: Path, options: ReportOptions) -> Analysis:
         folder.amend()
         with write_table(folder, "summary") as writer:
             writer.add_rows(analysis.summary.iter_rows(named=True))
-        folder.write(PAGE, page(analysis))
+        folder.write(PAGE, render_page(analysis))
         folder.finish()
     return analysis
