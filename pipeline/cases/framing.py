@@ -79,20 +79,16 @@ class Framing:
                 break
             end = self._end(lines, at)
             if end > len(lines):
-                expected = counted(end - at, "line")
-                raise InvalidCase(
-                    f"expected a case of {expected}, found {len(lines) - at:,}; check --split",
-                    lines[at][0],
-                )
+                expected = f"expected a case of {counted(end - at, 'line')}"
+                message = f"{expected}, found {len(lines) - at:,}; check --split"
+                raise InvalidCase(message, lines[at][0])
             stretch = every[lines[at][0] - 1 : lines[end - 1][0]] if every else lines[at:end]
             yield "\n".join(line for _, line in stretch)
             at, found = end, found + 1
         if (at := _next_filled(lines, at)) < len(lines):
             number, line = lines[at]
-            unread = f"{counted(last - number + 1, 'line')} went unread, so check --split"
-            raise InvalidCase(
-                f"expected the end of the file, found {quoted(line)}; {unread}", number
-            )
+            rest = f"{counted(last - number + 1, 'line')} went unread, so check --split"
+            raise InvalidCase(f"expected the end of the file, found {quoted(line)}; {rest}", number)
 
     def _closes(self, line: Line) -> bool:
         return self.until is not None and line[1].split() == self.until.split()
@@ -108,9 +104,8 @@ class Framing:
         number, line = lines[at]
         word = "".join(line.split()[self.field - 1 : self.field])
         if not _NUMBER.fullmatch(word) or int(word) + self.more < 0:
-            raise InvalidCase(
-                f"expected a count in field {self.field}, found {quoted(line)}", number
-            )
+            expected = f"expected a count in field {self.field}"
+            raise InvalidCase(f"{expected}, found {quoted(line)}", number)
         return at + 1 + int(word) + self.more
 
 

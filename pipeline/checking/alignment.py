@@ -35,16 +35,18 @@ class Alignment:
 
 
 def align(key: AnswerKey, output: bytes) -> Alignment:
-    labels = _labels(key, output)
+    labels = _find_labels(key, output)
     if key.label and labels:
-        return _by_labels(key, output, labels)
+        return _align_by_labels(key, output, labels)
     if labels and not any(_pattern(_USUAL_LABEL).search(part or b"") for part in key.parts):
-        return _faulted(_by_labels(key, output, labels), "this problem's answers have no label")
-    alignment = _by_position(key, output)
-    return _faulted(alignment, "the label is missing") if key.label else alignment
+        return _add_fault(
+            _align_by_labels(key, output, labels), "this problem's answers have no label"
+        )
+    alignment = _align_by_position(key, output)
+    return _add_fault(alignment, "the label is missing") if key.label else alignment
 
 
-def _faulted(alignment: Alignment, fault: str) -> Alignment:
+def _add_fault(alignment: Alignment, fault: str) -> Alignment:
     cases = {case: replace(span, fault=fault) for case, span in alignment.cases.items()}
     return replace(alignment, cases=cases)
 
@@ -60,7 +62,7 @@ def _pattern(label: str) -> "re.Pattern[bytes]":
     return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
 
 
-def _labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":
+def _find_labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":
     """A debug line may mention a case. So only each number's most label-like mentions count,
     and any other that an answer follows."""
     label, cases = key.label or _USUAL_LABEL, len(key.parts)
@@ -72,9 +74,8 @@ def _labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":
             line_start = output.rfind(b"\n", 0, match.start()) + 1
             line_has_label = not output[line_start : match.start()].strip()
             line_end = output.find(b"\n", match.end()) % (len(output) + 1)
-        if match.end() < line_end <= match.end() + _SPARE and looks_like_answer(
-            key, output[match.end() : line_end]
-        ):
+        is_short = match.end() < line_end <= match.end() + _SPARE
+        if is_short and looks_like_answer(key, output[match.end() : line_end]):
             answered.add(match.start())
         if line_has_label or match[2] or not is_closed:
             rank = (not line_has_label) + 2 * (is_closed and not match[2])
@@ -91,7 +92,7 @@ def _labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":
     return sorted(kept, key=lambda match: match.start())
 
 
-def _by_labels(key: AnswerKey, output: bytes, labels: "list[re.Match[bytes]]") -> Alignment:
+def _align_by_labels(key: AnswerKey, output: bytes, labels: "list[re.Match[bytes]]") -> Alignment:
     alignment = Alignment()
     numbers = [int(match[1]) for match in labels]
     fault = None
@@ -107,7 +108,7 @@ def _by_labels(key: AnswerKey, output: bytes, labels: "list[re.Match[bytes]]") -
         elif not 1 <= case <= len(key.parts):
             alignment.stray.append(whole)
         else:
-            alignment.cases[case], surplus = _trimmed(key, case, output, whole)
+            alignment.cases[case], surplus = _trim(key, case, output, whole)
             for line in surplus:
                 if not looks_like_answer(key, output[line.start : line.end]):
                     alignment.stray.append(line)
@@ -117,15 +118,14 @@ def _by_labels(key: AnswerKey, output: bytes, labels: "list[re.Match[bytes]]") -
                     alignment.cases[case] = replace(line, fault="the label is missing")
                 else:
                     alignment.twice.setdefault(case, line)
-    for case, in_order in zip(list(alignment.cases), sorted(alignment.cases), strict=True):
+    spans = alignment.cases
+    for (case, span), in_order in zip(spans.items(), sorted(spans), strict=True):
         if case != in_order:
-            alignment.cases[case] = replace(
-                alignment.cases[case], fault="the cases are out of order"
-            )
+            spans[case] = replace(span, fault="the cases are out of order")
     return alignment
 
 
-def _trimmed(key: AnswerKey, case: int, output: bytes, span: Span) -> tuple[Span, list[Span]]:
+def _trim(key: AnswerKey, case: int, output: bytes, span: Span) -> tuple[Span, list[Span]]:
     """The lines that it takes to hold the key's number of tokens, and the lines after them."""
     tokens = key.tokens[case - 1]
     wanted = 1 if tokens is None else len(tokens)
@@ -138,17 +138,16 @@ def _trimmed(key: AnswerKey, case: int, output: bytes, span: Span) -> tuple[Span
     return replace(span, end=line_end + 1), list(_lines(output, line_end, span.end))
 
 
-def _lines(output: bytes, start: int, end: int, most: int = _SPARE) -> Iterator[Span]:
-    for line in islice(_LINE.finditer(output, start, end), most):
+def _lines(output: bytes, start: int, end: int) -> Iterator[Span]:
+    for line in islice(_LINE.finditer(output, start, end), _SPARE):
         yield Span(line.start(), line.start(), line.end())
 
 
 def looks_like_answer(key: AnswerKey, line: bytes) -> bool:
     tokens = line.split(None, 100)
     if key.words is not None:
-        return len(tokens) == 1 and (
-            number(tokens[0]) is not None or tokens[0].lower() in key.words
-        )
+        is_one = len(tokens) == 1
+        return is_one and (number(tokens[0]) is not None or tokens[0].lower() in key.words)
     return _shape(tokens) in _shapes(key)
 
 
@@ -162,7 +161,7 @@ def _shape(tokens: list[bytes]) -> tuple[bool, ...]:
     return tuple(number(token) is None for token in tokens)
 
 
-def _by_position(key: AnswerKey, output: bytes) -> Alignment:
+def _align_by_position(key: AnswerKey, output: bytes) -> Alignment:
     """By lines; by tokens where the output is evidently wrapped in another way."""
     by_line = key.line_counts
     by_token = [1 if tokens is None else len(tokens) for tokens in key.tokens]

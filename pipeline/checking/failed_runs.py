@@ -10,16 +10,14 @@ from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.words import as_bytes
 
 LEFT_OVER = "state left over from earlier cases"
-_BY_WEIGHT = (Verdict.WA, Verdict.UNREADABLE, Verdict.MISSING, Verdict.PE, Verdict.EXTRA)
+_BY_SEVERITY = (Verdict.WA, Verdict.UNREADABLE, Verdict.MISSING, Verdict.PE, Verdict.EXTRA)
 
 
 def mark_cut_short(key: AnswerKey, output: bytes, checker: TokenChecker, fault: Mark) -> Marks:
     """The cases that were flushed keep their verdicts. The others, and the file, get `fault`."""
     lines = output[: output.rfind(b"\n") + 1]
     marks = mark_text(key, lines, checker)
-    reached = [
-        case for case in key.numbers if marks.cases.get(case, fault).verdict != Verdict.MISSING
-    ]
+    reached = [n for n in key.numbers if marks.cases.get(n, fault).verdict != Verdict.MISSING]
     cases = {}
     for case, each in marks.cases.items():
         # The last answer may lack lines; and a flood of output spoils answers that were right.
@@ -27,18 +25,16 @@ def mark_cut_short(key: AnswerKey, output: bytes, checker: TokenChecker, fault: 
         is_partial = reached[-1:] == [case] and len((each.got or "").split()) < len(expected)
         is_flooded = fault.verdict == Verdict.OLE and each.verdict != Verdict.AC
         first_line = as_bytes((each.got or "").partition("\n")[0])
-        is_last_words = each.verdict == Verdict.WA and not looks_like_answer(key, first_line)
-        is_lost = is_last_words or each.verdict in (Verdict.MISSING, Verdict.UNREADABLE)
+        is_error_text = each.verdict == Verdict.WA and not looks_like_answer(key, first_line)
+        is_lost = is_error_text or each.verdict in (Verdict.MISSING, Verdict.UNREADABLE)
         cases[case] = Mark(fault.verdict) if is_lost or is_partial or is_flooded else each
     return Marks(cases, [fault])
 
 
 def file_verdict(marks: Marks) -> Verdict:
     """One verdict for a file: how its run failed, or else its gravest fault."""
-    failures = [each.verdict for each in marks.file if each.verdict not in _BY_WEIGHT]
-    return next(
-        iter(failures + [each for each in _BY_WEIGHT if each in marks.verdicts]), Verdict.AC
-    )
+    failures = [each.verdict for each in marks.file if each.verdict not in _BY_SEVERITY]
+    return [*failures, *(each for each in _BY_SEVERITY if each in marks.verdicts), Verdict.AC][0]
 
 
 def with_left_over_state(marks: Marks, passes_alone: dict[int, bool]) -> Marks:
@@ -49,15 +45,8 @@ def with_left_over_state(marks: Marks, passes_alone: dict[int, bool]) -> Marks:
         if passes_alone.get(case) and each.verdict == Verdict.WA and case > 1:
             note = f"passes alone, but fails in its file: {LEFT_OVER}"
             cases[case] = replace(each, message="; ".join(filter(None, (each.message, note))))
-    causes = {
-        Verdict.RTE: LEFT_OVER,
-        Verdict.MLE: LEFT_OVER,
-        Verdict.TLE: f"too slow in sum, or {LEFT_OVER}",
-    }
-    if (
-        len(passes_alone) > 1
-        and all(passes_alone.values())
-        and (cause := causes.get(file_verdict(marks)))
-    ):
+    passes_each = len(passes_alone) > 1 and all(passes_alone.values())
+    if passes_each and (verdict := file_verdict(marks)) in (Verdict.RTE, Verdict.MLE, Verdict.TLE):
+        cause = f"too slow in sum, or {LEFT_OVER}" if verdict == Verdict.TLE else LEFT_OVER
         file[0] = replace(file[0], message=f"{file[0].message}; each case passes alone: {cause}")
     return Marks(cases, file)

@@ -10,7 +10,7 @@ from pipeline.common.words import as_bytes, as_text, shortened
 _SHOWN_CHARACTERS = 500
 
 
-def cell(text: bytes) -> str:
+def as_cell(text: bytes) -> str:
     """An answer as a table shows it."""
     if len(text) > 4 * _SHOWN_CHARACTERS:
         return f"{as_text(text[:_SHOWN_CHARACTERS])}… ({len(text):,} bytes)"
@@ -47,20 +47,21 @@ class AnswerKey:
     ) -> "AnswerKey":
         # Spaces after the label belong to the part, as they do in `from_text`.
         bare = label.rstrip() if "{}" in label else ""
-        parts = [
-            None if each is None else as_bytes(f"{label[len(bare) :]}{each}\n") for each in answers
-        ]
+        gap = label[len(bare) :]
+        parts = [None if each is None else as_bytes(f"{gap}{each}\n") for each in answers]
         text = None
         if not is_open_ended and None not in parts:
-            text = b"".join(_labelled(bare, k) + (part or b"") for k, part in enumerate(parts, 1))
+            text = b"".join(
+                _write_label(bare, k) + (part or b"") for k, part in enumerate(parts, 1)
+            )
         known = None if words is None else frozenset(as_bytes(word).lower() for word in words)
         return cls(parts, bare or None, text, is_open_ended, known)
 
     def label_text(self, number: int) -> bytes:
-        return _labelled(self.label or "", number)
+        return _write_label(self.label or "", number)
 
     def shown(self, number: int) -> str:
-        return cell(self.parts[number - 1] or b"")
+        return as_cell(self.parts[number - 1] or b"")
 
     def alone(self, number: int) -> "AnswerKey":
         """The key for an input that holds only this case."""
@@ -83,10 +84,10 @@ class AnswerKey:
     @cached_property
     def expected(self) -> list[str]:
         """For each of `numbers`."""
-        return [cell(part) for part in self.parts if part is not None]
+        return [as_cell(part) for part in self.parts if part is not None]
 
 
-def _labelled(label: str, number: int) -> bytes:
+def _write_label(label: str, number: int) -> bytes:
     return as_bytes(label.replace("{}", str(number), 1))
 
 

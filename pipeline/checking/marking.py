@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pipeline.checking.alignment import Span, align
-from pipeline.checking.key import AnswerKey, cell
+from pipeline.checking.key import AnswerKey, as_cell
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.words import as_text, counted, quoted
@@ -84,21 +84,19 @@ class _Marker:
             elif second := alignment.twice.get(case):
                 message = f"two answers for one case; the other is {quoted(self._answer(second))}"
                 marks.cases[case] = self._mark(Verdict.WA, span, message)
-            elif each := self._judged(case, span):
+            elif each := self._judge(case, span):
                 marks.cases[case] = each
         stray = sorted(alignment.stray, key=lambda span: span.start)
-        if self._key.is_open_ended and alignment.cases:
-            last = max(span.start for span in alignment.cases.values())
+        if self._key.is_open_ended:
+            last = max((span.start for span in alignment.cases.values()), default=0)
             stray = [span for span in stray if span.start < last]
-        elif self._key.is_open_ended:
-            stray = []
         if stray:
             amount = counted(len(stray), "line") + (" or more" if len(stray) >= 1000 else "")
             first = replace(stray[0], body=stray[0].start)
             marks.file.append(self._mark(Verdict.EXTRA, first, f"output for no case ({amount})"))
         return marks
 
-    def _judged(self, case: int, span: Span) -> Mark | None:
+    def _judge(self, case: int, span: Span) -> Mark | None:
         """None for the key's own answer."""
         part, label = self._key.parts[case - 1] or b"", self._key.label_text(case)
         written = self._output[span.start : span.end]
@@ -124,7 +122,7 @@ class _Marker:
         return span.start > 0 and len(self._output[span.start - 1 : span.start + 1].strip()) == 2
 
     def _answer(self, span: Span) -> str:
-        return cell(self._output[span.body : span.end])
+        return as_cell(self._output[span.body : span.end])
 
     def _mark(self, verdict: Verdict, span: Span, message: str | None) -> Mark:
         offset, line = self._counted if self._counted[0] <= span.start else (0, 1)

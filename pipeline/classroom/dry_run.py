@@ -45,11 +45,8 @@ def list_outputs(found: SubmissionSet, tests: Sequence[str]) -> DryRun:
                 pairs += [Pair(each.id, name, file.entry.name, "ambiguous") for file in files]
             else:
                 pairs.append(Pair(each.id, name, None, "missing"))
-        for files, why in (
-            (pairing.unmatched, "matches no test"),
-            (pairing.superseded, "resubmitted"),
-            (pairing.passed_over, "passed over"),
-        ):
+        unused = {"matches no test": pairing.unmatched, "resubmitted": pairing.superseded}
+        for why, files in (unused | {"passed over": pairing.passed_over}).items():
             pairs += [Pair(each.id, None, f.entry.name, f.entry.fault or why) for f in files]
     return DryRun(found.layout, pairs)
 

@@ -26,11 +26,13 @@ GRADESCOPE_METADATA = "submission_metadata.yml"
 _METADATA_BYTES = 256 << 20
 
 
-def _renamed(file: HandedIn, name: str | None) -> HandedIn:
+def _rename(file: HandedIn, name: str | None) -> HandedIn:
     return replace(file, path="/".join(filter(None, (name, file.path))) or file.entry.base_name)
 
 
-def by_pattern(children: Children, pattern: re.Pattern[str]) -> tuple[list[Submission], list[str]]:
+def group_by_pattern(
+    children: Children, pattern: re.Pattern[str]
+) -> tuple[list[Submission], list[str]]:
     """Moodle's or Canvas's people, and the names that follow neither form."""
     people: dict[tuple[str, str], Submission] = {}
     others = []
@@ -44,23 +46,22 @@ def by_pattern(children: Children, pattern: re.Pattern[str]) -> tuple[list[Submi
         upload = int(parts["upload"]) if "upload" in parts else None
         late = None if upload is None else bool(parts["late"])
         person = people.get(who) or Submission(parts["name"], (), parts["id"], late)
-        added = [replace(_renamed(file, parts["file"]), upload=upload) for file in files]
+        added = [replace(_rename(file, parts["file"]), upload=upload) for file in files]
         people[who] = replace(person, files=[*person.files, *added], late=person.late or late)
     return list(people.values()), others
 
 
-def gradescope(children: Children) -> tuple[list[Submission], list[str]]:
+def group_gradescope(children: Children) -> tuple[list[Submission], list[str]]:
     """A row for each member of each group, and the names that the metadata doesn't list."""
     if GRADESCOPE_METADATA not in children:
         raise CasewiseError(f"a Gradescope export has a {GRADESCOPE_METADATA}; found none")
-    metadata = _metadata(children[GRADESCOPE_METADATA][0].entry)
+    metadata = _read_metadata(children[GRADESCOPE_METADATA][0].entry)
     people, listed = [], {GRADESCOPE_METADATA}
     for child, record in metadata.items():
-        members = _field(record, "submitters")
-        files = [_renamed(file, None) for file in children.get(child, ())]
-        group = (
-            [_member(each, child, files) for each in members] if isinstance(members, list) else []
-        )
+        listing = _field(record, "submitters")
+        members = listing if isinstance(listing, list) else []
+        files = [_rename(file, None) for file in children.get(child, ())]
+        group = [_member(each, child, files) for each in members]
         for person in group:
             listed.add(child)
             partners = [each.name for each in group if each is not person]
@@ -81,7 +82,7 @@ def is_canvas(names: Sequence[str]) -> bool:
     return bool(found) and len(dict(people)) == len(people) and len(uploads) == len(found)
 
 
-def _metadata(entry: Entry) -> dict[str, Any]:
+def _read_metadata(entry: Entry) -> dict[str, Any]:
     import yaml
 
     try:

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.classroom.layouts import FileMatcher, Layout, SubmissionSet, group_submissions
+from pipeline.classroom.layout_names import Layout
+from pipeline.classroom.layouts import FileMatcher, SubmissionSet, group_submissions
 from pipeline.classroom.roster import apply_roster, read_roster
 from pipeline.common.errors import CasewiseError
 from pipeline.files import naming
@@ -29,7 +30,7 @@ def find_submissions(
     matcher: FileMatcher,
     decoder: Decoder,
     *,
-    layout: str,
+    layout: Layout,
     roster_path: Path | None,
     ignored: Sequence[Path | None],
     largest_file: int,
@@ -37,7 +38,7 @@ def find_submissions(
     roster = read_roster(roster_path, decoder) if roster_path else None
     not_work = {os.path.realpath(each) for each in (*ignored, roster_path) if each}
 
-    def passes_over(folder: Path) -> str | None:
+    def reason_to_skip(folder: Path) -> str | None:
         if os.path.realpath(folder) in not_work:
             return "holds the tests or this run"
         # A `solve` run is someone's work, and so is whatever lies deeper down.
@@ -47,25 +48,16 @@ def find_submissions(
         is_ours = runs and all(map(_is_our_run, runs))
         return "a run folder" if is_ours else None
 
-    with Walker(
-        decoder, follow_links=False, largest_member=largest_file, passes_over=passes_over
-    ) as walker:
+    with Walker(decoder, reason_to_skip, follow_links=False, largest_member=largest_file) as walker:
         walker.walk([path])
-        entries = [
-            each for each in walker.entries + walker.unlisted if each.location not in not_work
-        ]
+        entries = [e for e in walker.entries + walker.unlisted if e.location not in not_work]
         if len(entries) == 1 and entries[0].fault and entries[0].location == path.as_posix():
             raise CasewiseError(f"{shown_path(path)} {entries[0].fault}")
-        passed_over = {
-            each.name.partition("/")[0] for each in walker.skipped if each.name.endswith("/")
-        }
-        folders = [each for each in walker.folders if each.partition("/")[0] not in passed_over]
-        root = (
-            naming.without_archive_ending(path.name)
-            if naming.is_archive(path.name) or path.is_dir()
-            else naming.owner(path.name)
-        )
-        found = group_submissions(root, entries, folders, matcher, Layout(layout))
+        skipped = {s.name.partition("/")[0] for s in walker.skipped if s.name.endswith("/")}
+        folders = [each for each in walker.folders if each.partition("/")[0] not in skipped]
+        is_container = naming.is_archive(path.name) or path.is_dir()
+        root = naming.without_archive_ending(path.name) if is_container else naming.owner(path.name)
+        found = group_submissions(root, entries, folders, matcher, layout)
         people = found.submissions if roster is None else apply_roster(found.submissions, roster)
         if not people:
             raise CasewiseError(

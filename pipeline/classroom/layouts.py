@@ -2,28 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Protocol
 
 from pipeline.classroom import exports
 from pipeline.classroom.exports import CANVAS, GRADESCOPE_METADATA, MOODLE, Children
+from pipeline.classroom.layout_names import Layout
 from pipeline.files import naming
 from pipeline.files.entries import Entry, Skipped
 from pipeline.judging.expectations import CATEGORIES
 from pipeline.judging.submissions import HandedIn, Submission
 
 _NOBODYS_NAME = ("out", "output", "outputs", "answer", "answers", "results", "src", "data")
-
-
-class Layout(StrEnum):
-    AUTO = "auto"
-    FOLDERS = "folders"  # each child folder or archive, and each loose file
-    FILES = "files"  # each loose file
-    SINGLE = "single"
-    MOODLE = "moodle"
-    CANVAS = "canvas"
-    GRADESCOPE = "gradescope"
-    ICPC = "icpc"
 
 
 class FileMatcher(Protocol):
@@ -52,30 +41,26 @@ class SubmissionSet:
 
 
 def group_submissions(
-    root: str,
-    entries: Iterable[Entry],
-    folders: Iterable[str],
-    matcher: FileMatcher,
-    layout: Layout,
+    root: str, entries: list[Entry], folders: list[str], matcher: FileMatcher, layout: Layout
 ) -> SubmissionSet:
     """`folders` names those found, so that an empty one is a submission too."""
-    files, folders = [HandedIn(entry.name, entry) for entry in entries], list(folders)
-    if layout is Layout.SINGLE:
+    files = [HandedIn(entry.name, entry) for entry in entries]
+    if layout == "single":
         return SubmissionSet(layout, [Submission(root, files)], [])
     skipped: list[Skipped] = []
     while True:
         children = _children(files, folders)
-        found = _export_layout(children, matcher) if layout is Layout.AUTO else layout
-        wrapper = _wrapper(children, found, matcher)
+        found = _detect_export(children, matcher) if layout == "auto" else layout
+        wrapper = _find_wrapper(children, found, matcher)
         if wrapper is None:
             break
-        skipped += _ignored(children, [child for child in children if child != wrapper])
+        skipped += _skip(children, [child for child in children if child != wrapper])
         files = list(children[wrapper])
         folders = [each.partition("/")[2] for each in folders if each.startswith(f"{wrapper}/")]
         root = root if wrapper.lower() in _NOBODYS_NAME else naming.without_archive_ending(wrapper)
-    people, others = _exported(children, found, matcher)
+    people, others = _group_export(children, found, matcher)
     rest = {child: children[child] for child in others}
-    plain = _plain(root, rest, matcher, found, has_others=bool(people))
+    plain = _group_plain(root, rest, matcher, found, has_others=bool(people))
     return SubmissionSet(plain.layout, people + plain.submissions, skipped + plain.skipped)
 
 
@@ -98,22 +83,22 @@ def _is_container(name: str, files: Sequence[HandedIn]) -> bool:
     return files[0].entry.fault is not None and "." not in name
 
 
-def _export_layout(children: Children, matcher: FileMatcher) -> Layout:
+def _detect_export(children: Children, matcher: FileMatcher) -> Layout:
     if GRADESCOPE_METADATA in children:
-        return Layout.GRADESCOPE
+        return "gradescope"
     if any(MOODLE.fullmatch(naming.without_archive_ending(child)) for child in children):
-        return Layout.MOODLE
+        return "moodle"
     flat = [name for name, files in children.items() if _is_file(files) or naming.is_archive(name)]
     like_canvas = [name for name in flat if CANVAS.fullmatch(name)]
     if 2 * len(like_canvas) >= len(children) and exports.is_canvas(like_canvas):
-        return Layout.CANVAS
+        return "canvas"
     folders = [child for child, files in children.items() if not _is_file(files)]
     categories = [child for child in folders if child in CATEGORIES]
     is_package = "accepted" in categories or 2 * len(categories) > len(folders)
-    return Layout.ICPC if is_package and matcher.is_program else Layout.AUTO
+    return "icpc" if is_package and matcher.is_program else "auto"
 
 
-def _wrapper(children: Children, layout: Layout, matcher: FileMatcher) -> str | None:
+def _find_wrapper(children: Children, layout: Layout, matcher: FileMatcher) -> str | None:
     """The lone folder that holds all the submissions, if there is one."""
     if "problem.yaml" in children and "submissions" in children:
         return "submissions"
@@ -124,36 +109,36 @@ def _wrapper(children: Children, layout: Layout, matcher: FileMatcher) -> str | 
     ]
     if len(content) != 1 or not children[content[0]] or _is_file(children[content[0]]):
         return None
-    if layout in (Layout.AUTO, Layout.FOLDERS, Layout.FILES):
+    if layout in ("auto", "folders", "files"):
         inside = _children(children[content[0]], ())
         loose = [name for name, files in inside.items() if not _is_container(name, files)]
         whole_paths = [f"{content[0]}/{file.path}" for file in children[content[0]]]
-        if layout is Layout.FOLDERS:
+        if layout == "folders":
             return None if any(_is_work(name, matcher) for name in loose) else content[0]
         is_sole_work = len(inside) == len(loose) and sum(_is_work(n, matcher) for n in loose) <= 1
-        is_plain = layout is Layout.AUTO and _export_layout(inside, matcher) is Layout.AUTO
+        is_plain = layout == "auto" and _detect_export(inside, matcher) == "auto"
         if is_plain and (any(map(matcher.is_named, whole_paths)) or is_sole_work):
             return None
         return content[0]
-    return None if _export_layout(children, matcher) is layout else content[0]
+    return None if _detect_export(children, matcher) == layout else content[0]
 
 
 def _is_work(name: str, matcher: FileMatcher) -> bool:
     return matcher.is_plausible(name) and not matcher.is_clutter(name)
 
 
-def _exported(
+def _group_export(
     children: Children, layout: Layout, matcher: FileMatcher
 ) -> tuple[list[Submission], list[str]]:
-    if layout is Layout.GRADESCOPE:
-        return exports.gradescope(children)
-    if layout in (Layout.MOODLE, Layout.CANVAS):
-        return exports.by_pattern(children, MOODLE if layout is Layout.MOODLE else CANVAS)
-    if layout is not Layout.ICPC:
+    if layout == "gradescope":
+        return exports.group_gradescope(children)
+    if layout in ("moodle", "canvas"):
+        return exports.group_by_pattern(children, MOODLE if layout == "moodle" else CANVAS)
+    if layout != "icpc":
         return [], list(children)
     categories = [child for child, files in children.items() if not _is_file(files)]
     people = [
-        Submission(f"{category}/{name}", _own(name, files))
+        Submission(f"{category}/{name}", _own_files(name, files))
         for category in categories
         for name, files in _children(children[category], ()).items()
         if not (_is_file(files) and matcher.is_clutter(name))
@@ -161,11 +146,11 @@ def _exported(
     return people, [child for child in children if child not in categories]
 
 
-def _own(child: str, files: Sequence[HandedIn]) -> list[HandedIn]:
+def _own_files(child: str, files: Sequence[HandedIn]) -> list[HandedIn]:
     return [file if file.path else replace(file, path=child) for file in files]
 
 
-def _plain(
+def _group_plain(
     root: str, children: Children, matcher: FileMatcher, layout: Layout, *, has_others: bool
 ) -> SubmissionSet:
     """Folders and loose files, by no platform's rules."""
@@ -174,27 +159,18 @@ def _plain(
         child: [f"{child}/{file.path}".rstrip("/") for file in files]
         for child, files in children.items()
     }
+    folders = [child for child in children if child not in loose]
     # A folder that mirrors one of the tests' folders is part of one person's work.
-    mirrors = [
-        child
-        for child in children
-        if child not in loose and any(map(matcher.is_named, paths[child]))
-    ]
+    mirrors = [child for child in folders if any(map(matcher.is_named, paths[child]))]
     shared = loose + mirrors
-    is_one = layout not in (Layout.FOLDERS, Layout.FILES) and (
-        bool(mirrors) or matcher.is_one_persons(loose)
-    )
-    containers = [
-        child
-        for child in children
-        if child not in (shared if is_one else loose) and child != "__pycache__"
-    ]
-    if layout is Layout.FILES:
-        containers = []
-    people = [
-        Submission(naming.without_archive_ending(child), _own(child, children[child]), origin=child)
-        for child in containers
-    ]
+    is_one = layout not in ("folders", "files") and (bool(mirrors) or matcher.is_one_persons(loose))
+    not_people = {"__pycache__", *(mirrors if is_one else ())}
+    containers = [child for child in folders if child not in not_people and layout != "files"]
+
+    def person(name: str, child: str) -> Submission:
+        return Submission(name, _own_files(child, children[child]), origin=child)
+
+    people = [person(naming.without_archive_ending(child), child) for child in containers]
     if is_one:
         files = [
             replace(file, path=path)
@@ -202,22 +178,18 @@ def _plain(
             for file, path in zip(children[child], paths[child], strict=True)
         ]
         people.append(Submission(root, files))
-        used, guess = shared, Layout.FOLDERS if containers else Layout.SINGLE
+        used = shared
     else:
         used = [child for child in loose if _is_work(child, matcher)]
         if used and not has_others:  # so whoever handed in a PDF gets a row too
             used = [child for child in loose if not matcher.is_clutter(child)]
-        people += [
-            Submission(naming.owner(child), _own(child, children[child]), origin=child)
-            for child in used
-        ]
-        guess = Layout.FOLDERS if containers else Layout.FILES
+        people += [person(naming.owner(child), child) for child in used]
     left = [child for child in children if child not in used and child not in containers]
-    return SubmissionSet(
-        guess if layout is Layout.AUTO else layout, people, _ignored(children, left)
-    )
+    if layout == "auto":
+        layout = "folders" if containers else "single" if is_one else "files"
+    return SubmissionSet(layout, people, _skip(children, left))
 
 
-def _ignored(children: Children, names: Iterable[str]) -> list[Skipped]:
+def _skip(children: Children, names: Iterable[str]) -> list[Skipped]:
     reason = "belongs to no submission"
     return [Skipped(file.entry.name, reason) for name in names for file in children[name]]

@@ -18,11 +18,7 @@ from pipeline.tasks.task import Task
 
 
 def mark_submissions(
-    submissions: Sequence[Submission],
-    task: Task,
-    keys: AnswerKeys,
-    pairer: Pairer,
-    progress: Progress,
+    submissions: list[Submission], task: Task, keys: AnswerKeys, pairer: Pairer, progress: Progress
 ) -> Iterator[tuple[Submission, Sequence[Marks]]]:
     """Yield each submission, with notes on its files, and its marks for each test that counts."""
     every_key = [test.key for test in keys.tests]
@@ -55,9 +51,7 @@ def broken_parts(files: Sequence[HandedIn]) -> list[str]:
     return reasons
 
 
-def _mark_outputs(
-    keys: Sequence[AnswerKey], pairing: Pairing, task: Task, limit: int
-) -> list[Marks]:
+def _mark_outputs(keys: list[AnswerKey], pairing: Pairing, task: Task, limit: int) -> list[Marks]:
     broken = broken_parts([file for file in pairing.unmatched if _may_hold_outputs(file)])
     marks = []
     for test, key in enumerate(keys):

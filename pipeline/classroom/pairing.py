@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 from pipeline.files import naming
 from pipeline.judging.submissions import HandedIn
@@ -33,16 +34,16 @@ def _folders(path: str) -> tuple[str, ...]:
     return tuple(part for part in path.casefold().split("/")[:-1] if part not in _ROLE_FOLDERS)
 
 
-def _loosely(stem: str) -> str:
-    """`output03`, `03` and `3` alike."""
-    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", _ROLE_WORD.sub("", stem))
+def _readings(stem: str) -> tuple[str, str, str]:
+    """Return a name as it is, without a word such as `output`, and without leading zeros too."""
+    bare = _ROLE_WORD.sub("", stem)
+    return stem, bare, re.sub(r"(?<![0-9])0+(?=[0-9])", "", bare)
 
 
-def _common_ending(first: Sequence[str], second: Sequence[str]) -> int:
-    pairs = zip(reversed(first), reversed(second), strict=False)
-    return next(
-        (count for count, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second))
-    )
+def _count_common(paths: Iterable[Sequence[str]]) -> int:
+    """Count the leading parts that all of `paths` share."""
+    columns = [*zip(*paths, strict=False), ()]
+    return next(depth for depth, names in enumerate(columns) if len(set(names)) != 1)
 
 
 class Pairer:
@@ -55,25 +56,18 @@ class Pairer:
         self._by_stem: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
         for index, test in enumerate(tests):
             name = naming.without_gz(test.rpartition("/")[2].casefold())
-            stem = (
-                _OUTPUT_ENDING.sub("", name)
-                if name.endswith((".ans", ".out"))
-                else naming.stem(name)
-            )
-            for known, reading in zip(self._by_stem, self._readings(stem), strict=True):
+            is_answer = name.endswith((".ans", ".out"))
+            stem = _OUTPUT_ENDING.sub("", name) if is_answer else naming.stem(name)
+            for known, reading in zip(self._by_stem, _readings(stem), strict=True):
                 known[reading].append(index)
         self._matches = lru_cache(maxsize=1 << 16)(self._find)
-
-    @staticmethod
-    def _readings(stem: str) -> tuple[str, str, str]:
-        return stem, _ROLE_WORD.sub("", stem), _loosely(stem)
 
     def _find(self, path: str) -> list[int]:
         """The tests that a file at `path` fits best."""
         name = naming.without_gz(path.rpartition("/")[2].casefold())
         if not self.is_plausible(name):
             return []
-        readings = self._readings(_OUTPUT_ENDING.sub("", name))
+        readings = _readings(_OUTPUT_ENDING.sub("", name))
         for known, reading in zip(self._by_stem, readings, strict=True):
             if reading in known:
                 own = _folders(path)
@@ -82,8 +76,8 @@ class Pairer:
                 return [test for test in fit if fit[test] == best]
         return []
 
-    def _fit(self, folders: Sequence[str], test: int) -> tuple[int, bool]:
-        shared = _common_ending(folders, self._folders[test])
+    def _fit(self, folders: tuple[str, ...], test: int) -> tuple[int, bool]:
+        shared = _count_common([folders[::-1], self._folders[test][::-1]])
         return shared, shared == len(self._folders[test])
 
     def is_plausible(self, name: str) -> bool:
@@ -107,7 +101,7 @@ class Pairer:
     def pair(self, files: Sequence[HandedIn]) -> Pairing:
         pairing = Pairing()
         candidates: dict[int, list[tuple[tuple[object, ...], HandedIn]]] = defaultdict(list)
-        depth = _wrapping([file.path for file in files if self._matches(file.path)])
+        depth = _count_common(_folders(file.path) for file in files if self._matches(file.path))
         for file in files:
             tests = self._matches(file.path)
             if not tests and file.upload is not None:
@@ -128,31 +122,19 @@ class Pairer:
             ]
         for test, ranked in candidates.items():
             best = max((rank for rank, _ in ranked), default=(False,))
-            chosen = _latest([file for rank, file in ranked if rank == best], pairing)
+            equals = [file for rank, file in ranked if rank == best]
+            chosen = latest_uploads(equals)
+            pairing.superseded += [file for file in equals if file not in chosen]
             if len(chosen) == 1 and best[0]:
                 pairing.outputs[test] = chosen[0]
             elif chosen:
                 pairing.ambiguous[test] = chosen
-        used = [*pairing.outputs.values(), *pairing.superseded]
-        known = {
-            id(file) for file in used + [f for each in pairing.ambiguous.values() for f in each]
-        }
+        used = chain(pairing.outputs.values(), pairing.superseded, *pairing.ambiguous.values())
+        known = set(map(id, used))
         fitting = {id(file) for ranked in candidates.values() for _, file in ranked}
         pairing.passed_over = [f for f in files if id(f) in fitting and id(f) not in known]
         pairing.unmatched = [file for file in files if id(file) not in fitting]
         return pairing
-
-
-def _wrapping(paths: Sequence[str]) -> int:
-    """How many leading folders all of `paths` share."""
-    columns = zip(*map(_folders, paths), strict=False)
-    return next((depth for depth, names in enumerate([*columns, ()]) if len(set(names)) != 1), 0)
-
-
-def _latest(files: list[HandedIn], pairing: Pairing) -> list[HandedIn]:
-    kept = latest_uploads(files)
-    pairing.superseded += [file for file in files if file not in kept]
-    return kept
 
 
 def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:

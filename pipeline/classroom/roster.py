@@ -22,7 +22,7 @@ _LAST_NAMES = ("lastname", "surname", "familyname", "last")
 _IDS = ("lmsid", "id", "identifier", "sid", "studentid", "userid", "idnumber", "sisuserid", "学号")
 _LOGINS = ("submission", "username", "login", "sisloginid", "email", "emailaddress")
 _TITLE_ROWS = 10
-_TELLING_ID_LENGTH = 5  # a shorter id can match by chance
+_RELIABLE_ID_LENGTH = 5  # a shorter id can match by chance
 
 
 @dataclass(frozen=True, eq=False)  # two of one name are two
@@ -40,37 +40,37 @@ def read_roster(path: Path, decoder: Decoder) -> list[Person]:
         raise CasewiseError(f"{path} is not a CSV file; save the roster as CSV")
     text = as_text(data)
     try:
-        readings = [_rows(text, delimiter) for delimiter in ",;\t|"]
+        readings = [_read_rows(text, delimiter) for delimiter in ",;\t|"]
     except csv.Error as error:
         raise CasewiseError(f"{path} is not a CSV file ({error}); save it as CSV") from error
     for depth in range(_TITLE_ROWS):
         headed = [rows[depth:] for rows in readings if rows[depth:] and _is_header(rows[depth])]
         if headed:
             header, *rows = max(headed, key=lambda rows: len(rows[0]))
-            people = (_person(dict(zip(map(_bare, header), row, strict=False))) for row in rows)
+            people = (
+                _read_person(dict(zip(map(_bare, header), row, strict=False))) for row in rows
+            )
             return list({(p.name, p.ids or id(p)): p for p in people if p}.values())
     if readings[0] and all(len(row) == 1 for rows in readings for row in rows):
         return [Person(row[0], ()) for row in readings[0]]
     raise CasewiseError(f"{path} has no column of names; give it a header such as name,id")
 
 
-def _rows(text: str, delimiter: str) -> list[list[str]]:
+def _read_rows(text: str, delimiter: str) -> list[list[str]]:
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     return [cells for row in rows if any(cells := [" ".join(cell.split()) for cell in row])]
 
 
 def _bare(text: str) -> str:
     """Letters and digits only, without accents: Canvas writes `Ana Müller` as `mullerana`."""
-    return "".join(
-        each for each in unicodedata.normalize("NFKD", text.casefold()) if each.isalnum()
-    )
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
 def _is_header(row: Sequence[str]) -> bool:
     return not set(map(_bare, row)).isdisjoint(chain(_NAMES, _LAST_NAMES, _IDS, _LOGINS))
 
 
-def _person(cells: dict[str, str]) -> Person | None:
+def _read_person(cells: dict[str, str]) -> Person | None:
     def values(headers: Sequence[str]) -> list[str]:
         return [cells[header] for header in headers if cells.get(header)]
 
@@ -113,8 +113,8 @@ class _Matcher:
         namesakes = self.namesakes(submission)
         for identity in filter(None, (submission.email, submission.lms_id or submission.name)):
             people = self._by_id.get(_plain_id(identity), set())
-            is_telling = not submission.lms_id or len(identity) >= _TELLING_ID_LENGTH
-            if not is_telling:
+            is_reliable = not submission.lms_id or len(identity) >= _RELIABLE_ID_LENGTH
+            if not is_reliable:
                 people = {each for each in people if _may_be(each, submission.name)}
             if len(people := people & namesakes or people) == 1 and people <= (namesakes or people):
                 return next(iter(people))
@@ -139,15 +139,11 @@ def apply_roster(submissions: Sequence[Submission], roster: Sequence[Person]) ->
             continue
         [person] = namesakes
         present.add(person)
-        name = (
-            person.name if match and (each.lms_id is None or each.late is not None) else each.name
-        )
+        is_renamed = match and (each.lms_id is None or each.late is not None)
+        name = person.name if is_renamed else each.name
         found = replace(each, name=name, lms_id=each.lms_id or next(iter(person.ids), None))
-        is_doubtful = each.lms_id and not _may_be(person, each.name)
-        result.append(
-            found.with_note(f"{each.name} matches {person.name} by id alone")
-            if is_doubtful
-            else found
-        )
+        if each.lms_id and not _may_be(person, each.name):
+            found = found.with_note(f"{each.name} matches {person.name} by id alone")
+        result.append(found)
     absent = [person for person in roster if person not in present]
     return result + [Submission(each.name, (), next(iter(each.ids), None)) for each in absent]

@@ -2,36 +2,36 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 import pipeline
+from pipeline.builtin import registry
+from pipeline.cli.console import Console
 from pipeline.cli.exit_codes import run_for_exit_code
 from pipeline.options.option import Option, check_options, flag_of, options_of
 
-COMMANDS = {
-    "solve": "Tests and answers",
-    "validate": "Tests and answers",
-    "generate": "Tests and answers",
-    "show": "Tests and answers",
-    "grade": "Submissions",
-    "judge": "Submissions",
-    "stress": "Submissions",
-    "checker": "Submissions",
-    "report": "Analysis",
+_PANELS = {
+    "Tests and answers": ("solve", "validate", "generate", "show"),
+    "Submissions": ("grade", "judge", "stress", "checker"),
+    "Analysis": ("report",),
 }
+COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
 
-Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print faults only.")]
-Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print everything in full.")]
+Tests = Annotated[str, typer.Argument(metavar="TESTS", help="A file, a folder or an archive.")]
+_VERBOSITY = {
+    "quiet": Annotated[bool, typer.Option("-q", "--quiet", help="Print faults only.")],
+    "verbose": Annotated[bool, typer.Option("-v", "--verbose", help="Print everything in full.")],
+}
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from pipeline.commands.version import kernels_compiled
-
-        state = "compiled" if kernels_compiled() else "not compiled; the reference solvers run"
+        is_compiled = all(registry.load(problem_id).kernel for problem_id in registry.IDS)
+        state = "compiled" if is_compiled else "not compiled; the reference solvers run"
         print(f"casewise {pipeline.__version__} (kernels {state})")
         raise typer.Exit
 
@@ -57,23 +57,29 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         function = getattr(import_module(f"pipeline.cli.{name}"), name)
         settings = {"ignore_unknown_options": name == "checker"}
-        app.command(name, rich_help_panel=COMMANDS[name], context_settings=settings)(
-            _as_typer_command(function)
-        )
+        register = app.command(name, rich_help_panel=COMMANDS[name], context_settings=settings)
+        register(_as_typer_command(function))
     return app
 
 
 def _as_typer_command(function: Callable[..., int]) -> Callable[..., None]:
-    """Spell out the function's `**options` as the parameters that Typer reads."""
+    """Spell out the function's `console` and `**options` as the parameters that Typer reads."""
 
-    def call(version: bool, **given: Any) -> None:
-        raise typer.Exit(run_for_exit_code(lambda: function(**check_options(function, given))))
+    def run(console: Console, given: dict[str, Any]) -> int:
+        return console.finish(function(console, **check_options(function, given)))
 
-    own = [p for p in inspect.signature(function).parameters.values() if p.name != "options"]
+    def call(version: bool, quiet: bool = False, verbose: bool = False, **given: Any) -> None:
+        raise typer.Exit(
+            run_for_exit_code(partial(run, Console(bool(quiet), bool(verbose)), given))
+        )
+
+    first, *parameters = inspect.signature(function).parameters.values()
+    own = [each for each in parameters if each.name != "options"]
     hints = {name: _typer_hint(name, *each) for name, each in options_of(function).items()}
+    verbosity = _VERBOSITY if first.name == "console" else {}  # `checker` prints nothing
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
-        for name, hint in {**hints, "version": _Version}.items()
+        for name, hint in {**verbosity, **hints, "version": _Version}.items()
     ]
     call.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in own + added}
@@ -82,7 +88,7 @@ def _as_typer_command(function: Callable[..., int]) -> Callable[..., None]:
 
 
 def _typer_hint(name: str, kind: Any, option: Option) -> object:
-    text, shown = option.help, option.shown_default or option.default
+    text, shown = option.help, option.shown or option.default
     if get_origin(kind) is Literal:
         text = text.format(", ".join(get_args(kind)))
     else:

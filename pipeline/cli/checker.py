@@ -4,10 +4,12 @@ from typing import Annotated
 
 from typer import Argument
 
+from pipeline.cli.console import Console
 from pipeline.cli.quick import check_output
 
 
 def checker(
+    _: Console,
     test: Annotated[str, Argument(metavar="INPUT")],
     answer: Annotated[str, Argument(metavar="ANSWER")],
     feedback_dir: Annotated[str, Argument(metavar="FEEDBACK_DIR")],

@@ -4,9 +4,9 @@ from typing import Annotated, Unpack
 
 from typer import Argument
 
-from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.app import Tests
+from pipeline.cli.console import Console
 from pipeline.cli.leaderboard import print_grades
-from pipeline.cli.progress import TerminalProgress
 from pipeline.options.declarations import GradeOptions
 from pipeline.options.option import as_paths
 
@@ -14,10 +14,9 @@ _HELP = "A folder or an archive, such as a Moodle, Canvas or Gradescope export."
 
 
 def grade(
-    tests: Annotated[str, Argument(metavar="TESTS", help="A file, a folder or an archive.")],
+    console: Console,
+    tests: Tests,
     submissions: Annotated[str, Argument(metavar="SUBMISSIONS", help=_HELP)],
-    quiet: Quiet = False,
-    verbose: Verbose = False,
     **options: Unpack[GradeOptions],
 ) -> int:
     """Grade output files case by case. Nothing that was handed in is run.
@@ -26,6 +25,6 @@ def grade(
     """
     from pipeline.commands.grade import run
 
-    with TerminalProgress(quiet=quiet) as progress:
-        result = run(as_paths([tests, submissions]), options, progress)
-    return progress.finish(print_grades(result, quiet=quiet, verbose=verbose))
+    with console:
+        result = run(as_paths([tests, submissions]), options, console)
+    return print_grades(result, quiet=console.quiet, verbose=console.verbose)

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 from pipeline.cli import quick, terminal
+from pipeline.cli.console import Console
 from pipeline.cli.exit_codes import run_for_exit_code
 from pipeline.common import system
 
@@ -36,7 +37,7 @@ def _tune_process() -> None:
 def _run(arguments: list[str]) -> int:
     match arguments:
         case ["solve", "-"]:
-            return run_for_exit_code(lambda: quick.solve_standard_input({}))
+            return run_for_exit_code(lambda: quick.solve_standard_input(Console(), {}))
         case ["checker", test, answer, folder, *flags] if not any(a[:1] == "-" for a in arguments):
             return run_for_exit_code(lambda: quick.check_output(test, answer, folder, flags))
     from pipeline.cli.app import build_app

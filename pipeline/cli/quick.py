@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pipeline.cli.console import Console
+
 ACCEPTED, WRONG_ANSWER = 42, 43
 _READ_BYTES = 1 << 20
 
@@ -18,15 +20,14 @@ def check_output(test: str, answer: str, feedback_dir: str, flags: Sequence[str]
     return ACCEPTED if checker.check(*paths, sys.stdin.buffer.read(), rules) else WRONG_ANSWER
 
 
-def solve_standard_input(options: Mapping[str, Any], *, quiet: bool = False) -> int:
-    from pipeline.cli.progress import TerminalProgress
+def solve_standard_input(console: Console, options: Mapping[str, Any]) -> int:
     from pipeline.commands import solve_stream
 
     chunks = iter(partial(sys.stdin.buffer.read, _READ_BYTES), b"")
-    with TerminalProgress(quiet=quiet) as progress:
-        for lines in solve_stream.run(chunks, options, progress):
+    with console:
+        for lines in solve_stream.run(chunks, options, console):
             sys.stdout.buffer.write(lines)
             sys.stdout.buffer.flush()
-    for note in progress.notes:
-        progress.warn(note)
+    while console.notes:  # on standard error, as the output holds only answers
+        console.warn(console.notes.pop(0))
     return 0

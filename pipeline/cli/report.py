@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 from typer import Argument
 
 from pipeline.cli import terminal
-from pipeline.cli.app import Quiet, Verbose
+from pipeline.cli.console import Console
 from pipeline.common.words import duration
 from pipeline.options.declarations import ReportOptions
 from pipeline.options.option import as_path
@@ -20,9 +20,8 @@ _BINS, _BAR_WIDTH = 12, 40
 
 
 def report(
+    console: Console,
     run_dir: Annotated[str | None, Argument(metavar="[RUN_DIR]", help=_HELP)] = None,
-    quiet: Quiet = False,
-    verbose: Verbose = False,
     **options: Unpack[ReportOptions],
 ) -> int:
     """Print a run's statistics, and add report.html to it."""
@@ -31,11 +30,11 @@ def report(
     from pipeline.commands.report import PAGE, latest_run, run
 
     folder = as_path(run_dir) or latest_run()
-    analysis, rows = run(folder, options), 1000 if verbose else terminal.SHOWN
-    if run_dir is None and not quiet:
+    analysis, rows = run(folder, options), 1000 if console.verbose else terminal.SHOWN
+    if run_dir is None and not console.quiet:
         terminal.say(f"Run: {folder}")
     _print_table(changed := tables.changed(analysis, rows))
-    if not quiet:
+    if not console.quiet:
         for caution in analysis.diff.cautions if analysis.diff else ():
             terminal.warn(caution)
         for sentence in highlights(analysis):

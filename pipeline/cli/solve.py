@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 from typer import Argument
 
 from pipeline.cli import terminal
-from pipeline.cli.app import Quiet, Verbose
-from pipeline.cli.progress import TerminalProgress
+from pipeline.cli.console import Console
 from pipeline.cli.quick import solve_standard_input
 from pipeline.common.errors import CasewiseError
 from pipeline.common.words import counted, duration
@@ -20,9 +19,8 @@ _HELP = "Files, folders or archives. - solves standard input to standard output.
 
 
 def solve(
+    console: Console,
     paths: Annotated[list[str], Argument(metavar="PATH...", help=_HELP)],
-    quiet: Quiet = False,
-    verbose: Verbose = False,
     **options: Unpack[SolveOptions],
 ) -> int:
     """Write answer files, and each case's result and time."""
@@ -32,18 +30,18 @@ def solve(
                 "`solve -` reads standard input and writes no file; "
                 "drop the other paths, -o, --beside, --resume, --cluster and --split"
             )
-        return solve_standard_input(options, quiet=quiet)
+        return solve_standard_input(console, options)
     from pipeline.commands.solve import run
 
-    with TerminalProgress(quiet=quiet) as progress:
-        summary = run(as_paths(paths), options, progress)
-    if not quiet:
-        terminal.warnings(summary.warnings, verbose=verbose)
+    with console:
+        summary = run(as_paths(paths), options, console)
+    if not console.quiet:
+        terminal.warnings(summary.warnings, verbose=console.verbose)
     where = str(summary.folder / "results.csv")
-    terminal.faults(summary.faults, summary.fault_count, verbose=verbose, where=where)
-    if not quiet:
-        _print_summary(summary, options, verbose=verbose)
-    return progress.finish(1 if summary.fault_count else 0)
+    terminal.faults(summary.faults, summary.fault_count, verbose=console.verbose, where=where)
+    if not console.quiet:
+        _print_summary(summary, options, verbose=console.verbose)
+    return 1 if summary.fault_count else 0
 
 
 def _print_summary(summary: "SolveSummary", options: SolveOptions, *, verbose: bool) -> None:

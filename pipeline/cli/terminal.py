@@ -46,14 +46,8 @@ def heading(line: str) -> None:
     print(_styled(printable(line), _BOLD, sys.stdout))
 
 
-def columns() -> int:
-    import shutil
-
-    return max(20, shutil.get_terminal_size((120, 0)).columns)
-
-
-def picture(plain: str, coloured: str) -> None:
-    if coloured != plain and has_colour(sys.stdout):
+def picture(plain: str, coloured: str | None = None) -> None:
+    if coloured not in (None, plain) and has_colour(sys.stdout):
         print(coloured)
     else:
         for line in plain.split("\n"):
@@ -89,10 +83,8 @@ def warnings(kinds: Mapping[str, tuple[int, str]], *, verbose: bool) -> None:
 
 def skipped(files: "Sequence[Skipped]", *, verbose: bool) -> None:
     if files:
-        say(
-            f"Skipped {counted(len(files), 'file')}"
-            + (":" if verbose else "; -v says which and why.")
-        )
+        ending = ":" if verbose else "; -v says which and why."
+        say(f"Skipped {counted(len(files), 'file')}{ending}")
     for file in sorted(files, key=lambda file: file.name) if verbose else ():
         say(f"  {file.name}: {file.reason}")
 

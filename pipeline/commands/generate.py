@@ -37,10 +37,8 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
     size = None if options["size"] is None else str(options["size"])
     with open_task(options, (), progress) as (task, backend):
         maker = InputMaker.of(task)
-        families, most = (
-            choose_families(maker, asked, has_size=bool(size)),
-            maker.generator.most_cases,
-        )
+        families = choose_families(maker, asked, has_size=bool(size))
+        most = maker.generator.most_cases
         files = options["files"] or len(families)
         cases = (most or _USUAL_CASES) if options["cases"] is None else options["cases"]
         check_count("--cases", cases, most or 1_000_000)
@@ -57,9 +55,8 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
                 progress.advance(1, 1)
             folder.check_room(written)
             settings = {key: dict(options)[key] for key in ("seed", "files", "cases")}
-            folder.begin(
-                "generate", paths, settings | {"family": asked, "size": size}, resume=False
-            )
+            settings |= {"family": asked, "size": size}
+            folder.begin("generate", paths, settings, resume=False)
             for name, file in written:
                 folder.put(name, file)
             folder.finish(faults=0)

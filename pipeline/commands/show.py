@@ -41,9 +41,8 @@ def run(path: Path, options: ShowOptions, progress: Progress, width: int | None)
         if task.drawer is None:
             raise CasewiseError(f"problem '{task.name}' can't draw a case: add `draw(self, case)`")
         cases, index = _find_case(file, task.format, case)
-        drawing = backend.call(
-            DrawJob(task.drawer, task.solver, task.limits, cases.text(index), width)
-        )
+        job = DrawJob(task.drawer, task.solver, task.limits, cases.text(index), width)
+        drawing = backend.call(job)
     if not isinstance(drawing, Drawing):
         raise FaultFound(f"{file.test.name}: case {case}: {cases.locate(index, drawing)}")
     if options["svg"]:
@@ -74,12 +73,12 @@ def _save_svg(drawing: Drawing, path: Path, *, force: bool) -> None:
         if path.exists() and not (force or _is_ours(path)):
             raise CasewiseError(f"{path} exists and isn't casewise's; --force replaces it")
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = AtomicFile(path.with_name(f".{path.name}.tmp"))
+        file = AtomicFile(path.with_name(f".{path.name}.tmp"))
         try:
-            draft.write(_sign(as_bytes(drawing.svg)))
-            draft.move_to(path)
+            file.write(_sign(as_bytes(drawing.svg)))
+            file.move_to(path)
         finally:
-            draft.discard()
+            file.discard()
     except OSError as error:
         raise CasewiseError(f"can't write {path}: {cause_of(error)}; check --svg") from error
 

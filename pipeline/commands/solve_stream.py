@@ -22,13 +22,11 @@ _SOURCE = "standard input"
 def run(chunks: Iterable[bytes], options: Options, progress: Progress) -> Iterator[bytes]:
     """Yield the answer file in pieces. Raises FaultFound at the first case without an answer."""
     with open_task(options, (), progress) as (task, backend):
-        yield from _solve(chunks, task, backend, progress)
+        text = Replay(task.tests.decoder.stream(chunks, _SOURCE))
+        yield from _solve(text, task, backend, progress)
 
 
-def _solve(
-    chunks: Iterable[bytes], given: Task, backend: Backend, progress: Progress
-) -> Iterator[bytes]:
-    text = Replay(given.tests.decoder.stream(chunks, _SOURCE))
+def _solve(text: Replay, given: Task, backend: Backend, progress: Progress) -> Iterator[bytes]:
     if text.is_blank:
         raise FaultFound(f"{_SOURCE} is empty; pipe an input file in")
     task = Recogniser(given, backend).recognise(text)[0]

@@ -14,6 +14,8 @@ from pipeline.files.text import ZIP_CODE_PAGES, Decoder
 
 _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|\0")
 
+Listing = list[Entry | Skipped]
+
 
 @dataclass
 class _Budget:
@@ -45,13 +47,11 @@ class ArchiveReader:
         self._handles.close()
         self._spool.close()
 
-    def listing(self, archive: Entry, prefix: str) -> list[Entry | Skipped]:
+    def listing(self, archive: Entry, prefix: str) -> Listing:
         """Its files, named from `prefix`. A broken archive is one entry with a fault."""
         return self._list(archive, prefix, _Budget(expansion_limit(archive.size)), 1)
 
-    def _list(
-        self, archive: Entry, prefix: str, budget: _Budget, depth: int
-    ) -> list[Entry | Skipped]:
+    def _list(self, archive: Entry, prefix: str, budget: _Budget, depth: int) -> Listing:
         spent, spooled = budget.bytes, self._spool.size
         try:
             if depth > MAX_NESTING:
@@ -65,7 +65,7 @@ class ArchiveReader:
             known = isinstance(error, Unreadable)
             fault = str(error) if known else f"is not a readable archive: {cause_of(error)}"
             return [replace(archive, fault=fault)]
-        listing: list[Entry | Skipped] = []
+        listing: Listing = []
         for item in found:
             if isinstance(item, Entry) and is_archive(item.name) and not item.fault:
                 listing += self._list(item, f"{item.name}/", budget, depth + 1)
@@ -73,7 +73,7 @@ class ArchiveReader:
                 listing.append(item)
         return listing
 
-    def _entries(self, archive: Entry, prefix: str, budget: _Budget) -> list[Entry | Skipped]:
+    def _entries(self, archive: Entry, prefix: str, budget: _Budget) -> Listing:
         opener: members.Opener = archive.open
         if archive.member:
             with archive.open() as packed:
@@ -82,16 +82,15 @@ class ArchiveReader:
         listed: Iterable[members.Member] = (
             members.zip_members(opener, self._handles) if in_place else members.tar_members(opener)
         )
-        found: list[Entry | Skipped] = []
+        found: Listing = []
         by_path: dict[bytes | None, Entry] = {}
         # A zip's names are known beforehand, and together they say more of their code page.
         names = b"\n".join(each.name for each in listed if not each.is_utf8) if in_place else b""
         encoding = self._encoding_of(names, archive)
         for member in listed:
             own = encoding if in_place else self._encoding_of(member.name, archive)
-            path = _tidy_path(
-                member.name.decode("utf-8" if member.is_utf8 else own, "backslashreplace")
-            )
+            name = member.name.decode("utf-8" if member.is_utf8 else own, "backslashreplace")
+            path = _tidy_path(name)
             entry = Entry(prefix + path, f"{archive.location}/{path}", member.size, member.open)
             escapes = _ESCAPING.search(path)
             if not escapes and any(map(is_hidden, path.split("/"))):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import compress
 from pathlib import Path
 
 from pipeline.common.ordering import natural
@@ -35,13 +36,9 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
     named = {path.as_posix() for path in paths}
     entries = walker.entries if glob else _within_package_tests(walker, named)
     roles = [naming.role_of(entry.base_name) for entry in entries]
-    chosen = [
-        entry.location in named or (glob is not None and _matches(entry, glob)) for entry in entries
-    ]
+    chosen = [e.location in named or (glob is not None and _matches(e, glob)) for e in entries]
     # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
-    only_answers = all(
-        role is Role.ANSWER for role, pick in zip(roles, chosen, strict=True) if pick
-    )
+    only_answers = all(role is Role.ANSWER for role in compress(roles, chosen))
     answers = _AnswerIndex([*entries, *_neighbours(paths)])
     inputs = [InputFile(entry, True) for entry in walker.unlisted]
     unused: list[tuple[Entry, Role]] = []
@@ -58,11 +55,11 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
             unused.append((entry, role))
     paired = {answer.location for test in inputs for answer in test.answers}
     walker.skipped += [
-        Skipped(entry.name, _reason(entry, role, glob))
+        Skipped(entry.name, _reason_skipped(entry, role, glob))
         for entry, role in unused
         if entry.location not in paired
     ]
-    return _without_twins(sorted(inputs, key=lambda test: natural(test.name)))
+    return _reject_duplicates(sorted(inputs, key=lambda test: natural(test.name)))
 
 
 def lone_answers(walker: Walker) -> list[InputFile]:
@@ -74,7 +71,7 @@ def lone_answers(walker: Walker) -> list[InputFile]:
     return sorted(tests, key=lambda test: natural(test.name))
 
 
-def _reason(entry: Entry, role: Role, glob: str | None) -> str:
+def _reason_skipped(entry: Entry, role: Role, glob: str | None) -> str:
     if glob is not None:
         return "doesn't match --glob"
     if role is Role.ANSWER:
@@ -96,29 +93,19 @@ def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
         return not parts
     if patterns[0] == "**":
         return any(_parts_match(parts[skip:], patterns[1:]) for skip in range(len(parts) + 1))
-    return (
-        bool(parts) and fnmatchcase(parts[0], patterns[0]) and _parts_match(parts[1:], patterns[1:])
-    )
+    is_match = bool(parts) and fnmatchcase(parts[0], patterns[0])
+    return is_match and _parts_match(parts[1:], patterns[1:])
 
 
 def _within_package_tests(walker: Walker, named: set[str]) -> list[Entry]:
     """An ICPC package keeps inputs that are invalid on purpose outside these two folders."""
-    roots = [
-        entry.name.removesuffix("problem.yaml")
-        for entry in walker.entries
-        if entry.base_name == "problem.yaml"
-    ]
     entries = walker.entries
+    roots = [e.name.removesuffix("problem.yaml") for e in entries if e.base_name == "problem.yaml"]
     for root in roots:
         tests = tuple(root + folder for folder in _PACKAGE_TESTS)
         if any(entry.name.startswith(tests) for entry in entries):
-            outside = {
-                entry.name
-                for entry in entries
-                if entry.name.startswith(root)
-                and not entry.name.startswith(tests)
-                and entry.location not in named
-            }
+            own = (e for e in entries if e.name.startswith(root) and e.location not in named)
+            outside = {entry.name for entry in own if not entry.name.startswith(tests)}
             reason = "outside the package's data/sample and data/secret"
             walker.skipped += [Skipped(name, reason) for name in sorted(outside)]
             entries = [entry for entry in entries if entry.name not in outside]
@@ -135,13 +122,9 @@ def _neighbours(paths: Sequence[Path]) -> list[Entry]:
     for folder in folders:
         prefix = Path(os.path.relpath(folder, root))
         with suppress(OSError), os.scandir(folder) as children:
-            found += [
-                Entry(
-                    (prefix / child.name).as_posix(), Path(child).as_posix(), child.stat().st_size
-                )
-                for child in children
-                if child.is_file()
-            ]
+            for child in filter(os.DirEntry.is_file, children):
+                name = (prefix / child.name).as_posix()
+                found.append(Entry(name, Path(child).as_posix(), child.stat().st_size))
     return found
 
 
@@ -177,15 +160,9 @@ class _AnswerIndex:
                 if naming.role_of(base_name) is Role.CANDIDATE:
                     names.append(naming.without_gz(base_name))
                 places += [f"{sibling}/{name}" for name in names]
-        found = {
-            k: each for at in places for k, each in self._by_place.get(at.casefold(), {}).items()
-        }
-        mine = [
-            each
-            for location, each in found.items()
-            if location != entry.location
-            and self._owners.get(location, entry.location) == entry.location
-        ]
+        found = {k: e for at in places for k, e in self._by_place.get(at.casefold(), {}).items()}
+        own = entry.location
+        mine = [e for at, e in found.items() if at != own and self._owners.get(at, own) == own]
         # Where `A.in` and `a.in` both exist, each takes the answer in its own letter case.
         stem = naming.stem(base_name)
         if any(naming.stem(each.base_name) == stem for each in mine):
@@ -197,7 +174,7 @@ def _differ_in_case(first: str, second: str) -> bool:
     return first != second and first.casefold() == second.casefold()
 
 
-def _without_twins(inputs: list[InputFile]) -> list[InputFile]:
+def _reject_duplicates(inputs: list[InputFile]) -> list[InputFile]:
     """An archive can hold two members of one name. Neither is guessed to be the right one."""
     unique: list[InputFile] = []
     for test in inputs:

@@ -40,7 +40,7 @@ class Entry:
         try:
             with self.open() as file:
                 if self.name[-3:].lower() == ".gz":
-                    yield from _expanded(file, size, expansion_limit(self.size))
+                    yield from _gunzip(file, size, expansion_limit(self.size))
                 else:
                     # Asking a small file for a full chunk would allocate one.
                     ask = min(size, self.size + 1)
@@ -87,7 +87,7 @@ def expands_too_far(limit: int) -> str:
     return f"expands past the limit of {byte_size(limit)} for its size; unpack it first"
 
 
-def _expanded(file: IO[bytes], size: int, limit: int) -> Iterator[bytes]:
+def _gunzip(file: IO[bytes], size: int, limit: int) -> Iterator[bytes]:
     import gzip
 
     total = 0

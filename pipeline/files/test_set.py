@@ -39,10 +39,8 @@ def run_folder_reason(folder: Path) -> str | None:
     if not manifest.holds_results(folder):
         return None
     own = {*_RUN_SUBFOLDERS, manifest.NAME, *(manifest.read(folder) or {}).get("written", ())}
-    is_all_ours = all(
-        child.name in own or naming.is_hidden(child.name) for child in folder.iterdir()
-    )
-    return "a run folder" if is_all_ours else None
+    foreign = (each for each in folder.iterdir() if each.name not in own)
+    return "a run folder" if all(naming.is_hidden(each.name) for each in foreign) else None
 
 
 @contextmanager
@@ -53,7 +51,7 @@ def find_tests(
     if not paths:
         yield TestSet(paths, [], [], decoder)
         return
-    with Walker(decoder, passes_over=run_folder_reason) as walker:
+    with Walker(decoder, run_folder_reason) as walker:
         tests = TestSet(paths, discover(walker, paths, glob), walker.skipped, decoder)
         tests.skipped[:] = [each for each in tests.skipped if each.name != manifest.NAME]
         if or_answers and not any(test.certain or test.answers for test in tests.files):

@@ -22,16 +22,16 @@ NOT_A_FILE = "is a pipe, a socket or a device, not a file"
 class Walker:
     """Collects entries, which stay readable until the walker is closed.
 
-    `passes_over` gives the reason to leave out a folder that was found inside a given one.
+    `reason_to_skip` gives the reason to leave out a folder that was found inside a given one.
     """
 
     def __init__(
         self,
         decoder: Decoder,
+        reason_to_skip: Callable[[Path], str | None],
         *,
         follow_links: bool = True,
         largest_member: int | None = None,
-        passes_over: Callable[[Path], str | None] = lambda _: None,
     ) -> None:
         self.entries: list[Entry] = []
         self.skipped: list[Skipped] = []
@@ -40,8 +40,9 @@ class Walker:
         self._decoder = decoder
         self._follow_links = follow_links
         self._largest_member = largest_member
-        self._passes_over = passes_over
+        self._reason_to_skip = reason_to_skip
         self._visited: set[tuple[int, int]] = set()
+        self._pending: deque[tuple[str, str]] = deque()  # each folder's prefix and location
         self._files: set[str] = set()
         self._archives: ArchiveReader | None = None
 
@@ -60,18 +61,17 @@ class Walker:
         if len(paths) == 1 and not stat.S_ISDIR(statuses[0].st_mode):
             self._add_file(paths[0].name, paths[0].as_posix(), statuses[0], prefix="")
             return
-        pending: deque[tuple[str, str]] = deque()
         for path, status in zip(paths, statuses, strict=True):
             name = path.relative_to(root).as_posix()
             if stat.S_ISDIR(status.st_mode):
-                pending.append(("" if path == root else f"{name}/", path.as_posix()))
-        while pending:
-            self._add_folder(*pending.popleft(), pending)
+                self._pending.append(("" if path == root else f"{name}/", path.as_posix()))
+        while self._pending:
+            self._add_folder(*self._pending.popleft())
         for path, status in zip(paths, statuses, strict=True):
             if not stat.S_ISDIR(status.st_mode) and path.as_posix() not in self._files:
                 self._add_file(path.relative_to(root).as_posix(), path.as_posix(), status)
 
-    def _add_folder(self, prefix: str, folder: str, pending: deque[tuple[str, str]]) -> None:
+    def _add_folder(self, prefix: str, folder: str) -> None:
         try:
             status = Path(folder).stat()
             if (status.st_dev, status.st_ino) in self._visited:
@@ -92,11 +92,9 @@ class Walker:
             elif child.is_symlink() and not self._follow_links:
                 self.entries.append(Entry(name, location, fault=LINK_REFUSED))
             else:
-                self._add_child(child, name, location, pending)
+                self._add_child(child, name, location)
 
-    def _add_child(
-        self, child: "os.DirEntry[str]", name: str, location: str, pending: deque[tuple[str, str]]
-    ) -> None:
+    def _add_child(self, child: "os.DirEntry[str]", name: str, location: str) -> None:
         try:
             status = child.stat()
         except OSError as error:
@@ -104,12 +102,14 @@ class Walker:
             return
         if not stat.S_ISDIR(status.st_mode):
             self._add_file(name, location, status)
-        elif reason := self._passes_over(Path(location)):
+        elif reason := self._reason_to_skip(Path(location)):
             self.skipped.append(Skipped(f"{name}/", reason))
         elif child.is_symlink():
-            pending.append((f"{name}/", location))  # last, so that a folder keeps its real name
+            self._pending.append(
+                (f"{name}/", location)
+            )  # last, so that a folder keeps its real name
         else:
-            pending.appendleft((f"{name}/", location))
+            self._pending.appendleft((f"{name}/", location))
 
     def _add_file(
         self, name: str, location: str, status: os.stat_result, prefix: str | None = None

@@ -4,20 +4,12 @@ from collections.abc import Set
 
 from pipeline.checking.verdicts import Verdict
 
-CATEGORIES = (
-    "accepted",
-    "partially_accepted",
-    "wrong_answer",
-    "time_limit_exceeded",
-    "run_time_error",
-    "rejected",
-    "brute_force",
-)
 _REQUIRED = {
     "wrong_answer": {Verdict.WA, Verdict.PE, Verdict.MISSING, Verdict.EXTRA},
     "time_limit_exceeded": {Verdict.TLE},
     "run_time_error": {Verdict.RTE, Verdict.MLE, Verdict.OLE},
 }
+CATEGORIES = ("accepted", "partially_accepted", "rejected", "brute_force", *_REQUIRED)
 
 
 def broken_promise(submission: str, verdicts: Set[Verdict]) -> str | None:

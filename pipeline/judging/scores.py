@@ -64,11 +64,10 @@ class Scorer:
 
     def scores(self, submission: Submission, marks: Sequence[Marks]) -> tuple[Score, Columns]:
         """The submission's row of `scores`, and its rows of `file_scores`."""
-        passed = [
-            total - len(each.failed_cases) for total, each in zip(self._totals, marks, strict=True)
-        ]
+        passed = [n - len(each.failed_cases) for n, each in zip(self._totals, marks, strict=True)]
         whole = [int(each.passed) for each in marks]
         unjudged = [not each.passed and Verdict.JE in each.verdicts for each in marks]
+        rows = zip(unjudged, passed, self._totals, whole, strict=True)
         per_file: Columns = {
             "submission": [submission.id] * len(marks),
             "file": self._names,
@@ -76,12 +75,7 @@ class Scorer:
             "cases_total": self._totals,
             "files_passed": whole,
             "files_total": [1] * len(marks),
-            "score": [
-                None if is_unjudged else self._percent(cases, total, files, 1)
-                for cases, total, files, is_unjudged in zip(
-                    passed, self._totals, whole, unjudged, strict=True
-                )
-            ],
+            "score": [None if skip else self._percent(*counts) for skip, *counts in rows],
         }
         counts = sum(passed), len(self._cases), sum(whole), len(marks)
         score = None if any(unjudged) else self._percent(*counts)
@@ -89,10 +83,9 @@ class Scorer:
         person = submission.id, submission.name, submission.lms_id, submission.late
         return Score(*person, *counts, score, note), per_file
 
-    def _percent(self, cases: int, all_cases: int, files: int, all_files: int) -> float:
-        return (
-            100 * files / all_files if self._by_files or not all_cases else 100 * cases / all_cases
-        )
+    def _percent(self, cases: int, all_cases: int, files: int, all_files: int = 1) -> float:
+        by_files = self._by_files or not all_cases
+        return 100 * files / all_files if by_files else 100 * cases / all_cases
 
     def _notes(self, marks: Sequence[Marks]) -> list[str]:
         files: dict[str, list[str]] = defaultdict(list)

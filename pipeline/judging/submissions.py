@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from pipeline.checking.verdicts import Verdict
 from pipeline.common.ordering import natural
@@ -24,7 +24,7 @@ class Submission:
     lms_id: str | None = None
     late: bool | None = None
     origin: str | None = None  # its folder or file, which tells two of one name apart
-    notes: Sequence[str] = field(default=())
+    notes: Sequence[str] = ()
     email: str | None = None
     id: str = ""  # unique; see `assign_ids`
 

@@ -36,9 +36,5 @@ def answer_keys(
 
 
 def marking_scheme(options: GradeOptions) -> MarkingScheme:
-    return MarkingScheme(
-        options["score_by"],
-        options["accept_pe"],
-        options["show_expected"],
-        options["fail_on_wrong"],
-    )
+    accept_pe, fail_on_wrong = options["accept_pe"], options["fail_on_wrong"]
+    return MarkingScheme(options["score_by"], accept_pe, options["show_expected"], fail_on_wrong)

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal, TypedDict
 
-from pipeline.options.option import (
-    Option,
-    PathLike,
-    check_count,
-    check_encoding,
-    check_out,
-    check_seconds,
-    check_tolerance,
-)
+from pipeline.classroom.layout_names import Layout
+from pipeline.options import option
+from pipeline.options.option import Option, PathLike
 from pipeline.tasks.task import Limits
 
 _output, _problem, _own = (partial(Option, panel) for panel in ("Output", "Problem", "Options"))
 _programs, _grading = partial(Option, "Programs"), partial(Option, "Grading")
 _comparison = partial(Option, "Comparison")
+# Each kind of value: what the help calls it, and its check.
+_SECONDS, _COUNT = ("SECONDS", option.check_seconds), ("N", option.check_count)
+_MIB, _ERROR = ("MIB", option.check_count), ("ERROR", option.check_tolerance)
+_DIR, _CODE_PAGE = ("DIR", option.check_out), ("NAME", option.check_encoding)
 
-Layout = Literal["auto", "folders", "files", "single", "moodle", "canvas", "gradescope", "icpc"]
+Unit = Literal["cases", "files"]
 Grouping = Literal[
     "problem", "file", "folder", "size", "reachable", "worker", "submission",
     "size-band", "reachability",
@@ -27,20 +25,12 @@ Grouping = Literal[
 
 
 class ForceOption(TypedDict, total=False):
-    force: Annotated[
-        bool, _output("Replace another run, or a file that casewise didn't write.", default=False)
-    ]
+    force: Annotated[bool, _output("Replace another run, or a file that casewise didn't write.")]
 
 
 class RunOptions(ForceOption, total=False):
-    out: Annotated[
-        PathLike | None,
-        _output("The run folder.", "DIR", short="-o", check=check_out),
-    ]
-    jobs: Annotated[
-        int | None,
-        _own("Work in parallel.", "N", shown_default="all cores", short="-j", check=check_count),
-    ]
+    out: Annotated[PathLike | None, _output("The run folder.", *_DIR, short="-o")]
+    jobs: Annotated[int | None, _own("Work in parallel.", *_COUNT, shown="all cores", short="-j")]
 
 
 class ProblemOptions(TypedDict, total=False):
@@ -50,20 +40,12 @@ class ProblemOptions(TypedDict, total=False):
     ]
     case_timeout: Annotated[
         float | None,
-        _problem(
-            "The solver's limit for a case.",
-            "SECONDS",
-            shown_default=Limits.case_timeout,
-            check=check_seconds,
-        ),
+        _problem("The solver's limit for a case.", *_SECONDS, shown=Limits.case_timeout),
     ]
 
 
 class EncodingOption(TypedDict, total=False):
-    encoding: Annotated[
-        str | None,
-        _own("The code page of files that aren't Unicode.", "NAME", check=check_encoding),
-    ]
+    encoding: Annotated[str | None, _own("The code page of non-Unicode files.", *_CODE_PAGE)]
 
 
 class BuildOptions(EncodingOption, total=False):
@@ -73,7 +55,7 @@ class BuildOptions(EncodingOption, total=False):
 class TestOptions(RunOptions, ProblemOptions, BuildOptions, total=False):
     glob: Annotated[str | None, _problem("Take exactly the inputs whose names match.", "PATTERN")]
     solver: Annotated[
-        PathLike | None, _problem("Your model solution: source or executable.", "PROGRAM")
+        PathLike | None, _problem("A model solution: source or executable.", "PROGRAM")
     ]
     split: Annotated[str | None, _problem("How the solver's cases are framed.", "FRAMING")]
 
@@ -82,50 +64,32 @@ class ComparisonOptions(TypedDict, total=False):
     case_sensitive: Annotated[bool | None, _comparison("Letter case counts.")]
     exact: Annotated[bool | None, _comparison("Letter case and spacing count.")]
     float_tolerance: Annotated[
-        float | None,
-        _comparison(
-            "Numbers may be off by this much, absolutely or relatively.",
-            "ERROR",
-            check=check_tolerance,
-        ),
+        float | None, _comparison("The absolute or relative error that numbers may have.", *_ERROR)
     ]
 
 
 class ProgramOptions(TypedDict, total=False):
     time_limit: Annotated[
-        float | None,
-        _programs(
-            "CPU time for each run.",
-            "SECONDS",
-            shown_default=Limits.time_limit,
-            check=check_seconds,
-        ),
+        float | None, _programs("CPU time for each run.", *_SECONDS, shown=Limits.time_limit)
     ]
     memory_limit: Annotated[
-        int | None,
-        _programs(
-            "Peak memory for each run.", "MIB", shown_default=Limits.memory_limit, check=check_count
-        ),
+        int | None, _programs("Peak memory for each run.", *_MIB, shown=Limits.memory_limit)
     ]
-    no_sandbox: Annotated[
-        bool, _programs("Run without bubblewrap. Only for code that you trust.", default=False)
-    ]
+    no_sandbox: Annotated[bool, _programs("Run without bubblewrap. Only for code that you trust.")]
 
 
 class ResumeOption(TypedDict, total=False):
-    resume: Annotated[bool, _output("Keep what an earlier run finished.", default=False)]
+    resume: Annotated[bool, _output("Keep what an earlier run finished.")]
 
 
-class SeedOption(TypedDict, total=False):
-    seed: Annotated[int, _own("Another seed gives other cases.", "N", 1)]
+class GeneratorOptions(RunOptions, ProblemOptions, total=False):
+    seed: Annotated[int, _own("Another seed gives other cases.", "N", default=1)]
 
 
 class SolveOptions(TestOptions, ResumeOption, total=False):
-    beside: Annotated[bool, _output("Write each answer next to its input.", default=False)]
-    suffix: Annotated[str, _output("The ending of answer files.", "ENDING", ".ans")]
-    repeat: Annotated[
-        int, _own("Time each case this often, and keep the median.", "N", 1, check=check_count)
-    ]
+    beside: Annotated[bool, _output("Write each answer next to its input.")]
+    suffix: Annotated[str, _output("The ending of answer files.", "ENDING", default=".ans")]
+    repeat: Annotated[int, _own("Time each case N times, and keep the median.", *_COUNT, 1)]
     cluster: Annotated[str | None, _own("Work on this Dask scheduler's workers.", "ADDRESS")]
 
 
@@ -134,61 +98,45 @@ class ValidateOptions(TestOptions, ComparisonOptions, total=False):
 
 
 class GradeOptions(TestOptions, ComparisonOptions, total=False):
-    layout: Annotated[Layout, _grading("How submissions are laid out: {}.", "LAYOUT", "auto")]
-    dry_run: Annotated[bool, _grading("Print which files belong to whom, and stop.", default=False)]
+    layout: Annotated[
+        Layout, _grading("How submissions are laid out: {}.", "LAYOUT", default="auto")
+    ]
+    dry_run: Annotated[bool, _grading("Print which files belong to whom, and stop.")]
     roster: Annotated[PathLike | None, _grading("A class list; the absent get 0.", "CSV")]
-    score_by: Annotated[Literal["cases", "files"], _grading("What counts: {}.", "UNIT", "cases")]
-    accept_pe: Annotated[bool, _grading("Accept a right answer in the wrong form.", default=False)]
-    show_expected: Annotated[bool, _grading("Give the right answers in feedback.", default=False)]
-    trust_answers: Annotated[
-        bool, _grading("Mark against an answer file even if the solver disagrees.", default=False)
-    ]
-    skip_bad_cases: Annotated[
-        bool, _grading("Leave invalid and disputed test cases out of the totals.", default=False)
-    ]
-    fail_on_wrong: Annotated[
-        bool, _grading("Exit with 1 unless every submission passes every file.", default=False)
-    ]
+    score_by: Annotated[Unit, _grading("What counts: {}.", "UNIT", default="cases")]
+    accept_pe: Annotated[bool, _grading("Accept a right answer in the wrong form.")]
+    show_expected: Annotated[bool, _grading("Give the right answers in feedback.")]
+    trust_answers: Annotated[bool, _grading("Use answer files even if the solver disagrees.")]
+    skip_bad_cases: Annotated[bool, _grading("Leave out invalid and disputed test cases.")]
+    fail_on_wrong: Annotated[bool, _grading("Exit with 1 if any submission fails a file.")]
 
 
 class JudgeOptions(GradeOptions, ProgramOptions, ResumeOption, total=False):
-    per_case: Annotated[
-        bool, _programs("Also run each case alone: its time, and left-over state.", default=False)
-    ]
+    per_case: Annotated[bool, _programs("Also run each case alone: its time, and left-over state.")]
 
 
 class ReportOptions(ForceOption, total=False):
-    by: Annotated[Grouping, _own("What the summary groups by: {}.", "GROUP", "problem")]
+    by: Annotated[Grouping, _own("What the summary groups by: {}.", "GROUP", default="problem")]
     against: Annotated[
         PathLike | None, _own("An earlier run to compare answers and speed with.", "RUN_DIR")
     ]
 
 
 class ShowOptions(ProblemOptions, EncodingOption, ForceOption, total=False):
-    case: Annotated[int, _own("Which case.", "N", 1, check=partial(check_count, most=10**9))]
+    case: Annotated[int, _own("Which case.", "N", partial(option.check_count, most=10**9), 1)]
     svg: Annotated[PathLike | None, _output("Also write the picture to this file.", "PATH")]
 
 
-class GenerateOptions(RunOptions, ProblemOptions, SeedOption, total=False):
+class GenerateOptions(GeneratorOptions, total=False):
     family: Annotated[
-        Sequence[str] | None, _own("A kind of case; repeat it for more.", "NAME", None, "all")
+        Sequence[str] | None, _own("A kind of case; repeat it for more.", "NAME", shown="all")
     ]
-    files: Annotated[
-        int | None, _own("How many inputs.", "N", None, "one for each family", check=check_count)
-    ]
-    cases: Annotated[int | None, _own("How many cases in each.", "N", None, "20; 30 for March")]
+    files: Annotated[int | None, _own("How many inputs.", *_COUNT, shown="one for each family")]
+    cases: Annotated[int | None, _own("How many cases in each.", "N", shown="20; 30 for March")]
     size: Annotated[
         str | int | None, _own("A size, such as 50, or a range to sweep, such as 10-100.", "SIZE")
     ]
 
 
-class StressOptions(
-    RunOptions,
-    ProblemOptions,
-    BuildOptions,
-    ProgramOptions,
-    ComparisonOptions,
-    SeedOption,
-    total=False,
-):
-    seconds: Annotated[float, _own("How long to search.", "SECONDS", 30.0, check=check_seconds)]
+class StressOptions(GeneratorOptions, BuildOptions, ProgramOptions, ComparisonOptions, total=False):
+    seconds: Annotated[float, _own("How long to search.", *_SECONDS, 30.0)]

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
@@ -17,15 +17,15 @@ Returned = TypeVar("Returned")
 
 @dataclass(frozen=True)
 class Option:
-    """An option without a `default` stays None when it isn't given, so the Task's value holds."""
+    """Without a `default`, an option that isn't given stays None, so the Task's value holds."""
 
     panel: str
     help: str
     metavar: str | None = None
-    default: object = None
-    shown_default: object = None
-    short: str | None = None
     check: Callable[[str, Any], object] | None = None
+    default: object = None
+    shown: object = None  # what the help gives as the default, if that isn't `default`
+    short: str | None = None
 
 
 def flag_of(name: str) -> str:
@@ -35,7 +35,11 @@ def flag_of(name: str) -> str:
 def options_of(function: Callable[..., Any]) -> dict[str, tuple[Any, Option]]:
     """Return the type and declaration of each key of a function's `**options: Unpack[...]`."""
     groups = get_args(function.__annotations__.get("options"))
-    return {name: get_args(hint) for each in groups for name, hint in each.__annotations__.items()}
+    hints = {key: get_args(hint) for each in groups for key, hint in each.__annotations__.items()}
+    return {
+        name: (kind, replace(option, default=False) if kind is bool else option)
+        for name, (kind, option) in hints.items()
+    }
 
 
 def check_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:

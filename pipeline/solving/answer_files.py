@@ -56,16 +56,16 @@ class AnswerFiles:
         own, taken = (name.rpartition("/")[2] for name in (path, usual))
         return f"its answer is named {own}, since {taken} is another input's or is an input"
 
-    def place(self, test: InputFile, draft: AtomicFile) -> Callable[[], None] | None:
+    def place(self, test: InputFile, answer: AtomicFile) -> Callable[[], None] | None:
         """Returns what finishes the writing, if anything is left to do. Raises NotWritten."""
         name = self._names.claim(test)
         try:
             if self._beside:
-                self._place_beside(test, Path(name), draft)
+                self._place_beside(test, Path(name), answer)
                 return None
             name = f"answers/{name}"
             self._guard_inputs(self._folder.path / name)
-            if not self._folder.has_room_for(name, draft):
+            if not self._folder.has_room_for(name, answer):
                 raise NotWritten(
                     f"kept {self._folder.path / name}, which differs from the answer and isn't "
                     "casewise's; --force replaces it"
@@ -74,23 +74,23 @@ class AnswerFiles:
             if getattr(error, "errno", None) in OUT_OF_ROOM:
                 raise
             raise NotWritten(f"can't write its answer {name}: {cause_of(error)}") from error
-        return partial(self._folder.publish, name, draft)
+        return partial(self._folder.publish, name, answer)
 
-    def _place_beside(self, test: InputFile, path: Path, draft: AtomicFile) -> None:
+    def _place_beside(self, test: InputFile, path: Path, answer: AtomicFile) -> None:
         if test.entry.member:
             raise NotWritten(
                 "is inside an archive, so its answer can't go beside it; drop --beside"
             )
         if os.path.lexists(path):
             self._guard_inputs(path)
-            if file_hash(path) == draft.hash:
-                draft.discard()
+            if file_hash(path) == answer.hash:
+                answer.discard()
                 return
             if not self._folder.force:
                 raise NotWritten(
                     f"kept {shown_path(path)}, which differs from the answer; --force replaces it"
                 )
-        draft.copy_to(path)
+        answer.copy_to(path)
 
     def stale(self, test: InputFile) -> str | None:
         """A message if an answer stands beside an input that has none."""
@@ -101,10 +101,8 @@ class AnswerFiles:
 
     def conflict(self, test: InputFile) -> str | None:
         """A message if the answer files beside an input disagree, one just written included."""
-        answers, path = (
-            {each.location: each for each in test.answers},
-            Path(self._names.claim(test)),
-        )
+        answers = {each.location: each for each in test.answers}
+        path = Path(self._names.claim(test))
         if answers and self._beside and path.is_file():
             answers.setdefault(path.as_posix(), _entry(path))
         try:

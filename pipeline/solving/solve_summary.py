@@ -73,8 +73,7 @@ class SolveSummary:
         found = []
         for share in shares if times else ():
             rank, fraction = divmod(share * (ranks[-1] - 1), 1)
-            low, high = (
-                times[bisect_right(ranks, min(at, ranks[-1] - 1))] for at in (rank, rank + 1)
-            )
+            low = times[bisect_right(ranks, rank)]
+            high = times[bisect_right(ranks, min(rank + 1, ranks[-1] - 1))]
             found.append(low + (high - low) * fraction)
         return found

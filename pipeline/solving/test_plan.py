@@ -74,9 +74,8 @@ def plan_files(
         name = f"{number + 1:0{max(2, len(str(files)))}}-{word}"
         steps = range(number * cases, (number + 1) * cases)
         own_sizes = [sizes and _sweep(sizes, step, files * cases) for step in steps]
-        jobs.append(
-            GenerateJob(maker, name, f"{maker.name}/{seed}/{word}/{number}", own, own_sizes)
-        )
+        own_seed = f"{maker.name}/{seed}/{word}/{number}"
+        jobs.append(GenerateJob(maker, name, own_seed, own, own_sizes))
     return jobs
 
 

@@ -19,9 +19,8 @@ _LONG_PART = 1000  # rows; such a part often holds one value, and is worth conve
 @cache
 def schema_of(table: str) -> pa.Schema:
     fields = [(name, pa.type_for_alias(kind)) for name, kind in TABLES[table].items()]
-    return pa.schema(
-        fields, metadata={"format_version": str(FORMAT_VERSION), "product": "casewise"}
-    )
+    metadata = {"format_version": str(FORMAT_VERSION), "product": "casewise"}
+    return pa.schema(fields, metadata=metadata)
 
 
 def to_batch(table: str, parts: Sequence[Columns]) -> pa.RecordBatch:

@@ -13,16 +13,14 @@ _HELD_BYTES = 1 << 20
 
 def file_hash(path: Path) -> str | None:
     """None where there is no ordinary file to read."""
-    if not path.is_file():
-        return None
-    hasher = xxhash.xxh3_128()
-    try:
-        with path.open("rb", buffering=0) as file:
-            while chunk := file.read(1 << 16):
-                hasher.update(chunk)
-    except OSError:
-        return None
-    return hasher.hexdigest()
+    with suppress(OSError):
+        if path.is_file():
+            hasher = xxhash.xxh3_128()
+            with path.open("rb", buffering=0) as file:
+                while chunk := file.read(1 << 16):
+                    hasher.update(chunk)
+            return hasher.hexdigest()
+    return None
 
 
 class AtomicFile:
@@ -50,10 +48,10 @@ class AtomicFile:
         if self._file is None and self._size <= _HELD_BYTES:
             self._held.append(bytes(data))
         else:
-            self._spilled().write(data)
+            self._spill().write(data)
         return len(data)
 
-    def _spilled(self) -> IO[bytes]:
+    def _spill(self) -> IO[bytes]:
         if self._file is None:
             self._file = self._scratch.open("wb")
             self._file.writelines(self._held)
@@ -61,12 +59,12 @@ class AtomicFile:
         return self._file
 
     def move_to(self, path: Path) -> None:
-        self._spilled().close()
+        self._spill().close()
         self._scratch.replace(path)
 
     def copy_to(self, path: Path) -> None:
         """`move_to` for a path that may be on another file system."""
-        self._spilled().close()
+        self._spill().close()
         near = path.with_name(f".casewise-{os.getpid()}.tmp")
         try:
             shutil.copyfile(self._scratch, near)

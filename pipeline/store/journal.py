@@ -1,6 +1,7 @@
 """An append-only file of JSON lines, which a kill can cut but not corrupt."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,10 +14,8 @@ class Journal:
     def read(self) -> list[Any]:
         records = []
         for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
-            try:
+            with suppress(ValueError):  # cut short by a kill or a full disk
                 records.append(json.loads(line))
-            except ValueError:
-                continue  # cut short by a kill or a full disk
         return records
 
     def append(self, record: object) -> None:

@@ -25,8 +25,7 @@ def read(folder: Path) -> Manifest | None:
 
 
 def require(folder: Path) -> Manifest:
-    manifest = read(folder)
-    if manifest is None:
+    if (manifest := read(folder)) is None:
         raise CasewiseError(f"{folder} is not a run folder: it has no {NAME} from casewise")
     check_version(folder, manifest)
     return manifest

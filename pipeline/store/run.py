@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,56 +14,34 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def _table(name: str) -> "cached_property[pl.DataFrame]":
+    return cached_property(lambda run: read_table(run, name))
+
+
 class Run:
     """A run folder. Each table is a Polars frame, read when it is first used."""
+
+    results = _table("results")
+    findings = _table("findings")
+    verdicts = _table("verdicts")
+    scores = _table("scores")
+    file_scores = _table("file_scores")
+    executions = _table("executions")
+    summary = _table("summary")
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         self.info: dict[str, Any] = manifest.require(Path(path))
         """The content of `run.json`."""
-        self._frames: dict[str, pl.DataFrame] = {}
 
     @property
     def ok(self) -> bool:
         """Whether the run finished and found no fault: the command's exit code was 0."""
         return bool(self.info["finished"]) and not self.info.get("faults")
 
-    @property
-    def results(self) -> "pl.DataFrame":
-        return self._frame("results")
-
-    @property
-    def findings(self) -> "pl.DataFrame":
-        return self._frame("findings")
-
-    @property
-    def verdicts(self) -> "pl.DataFrame":
-        return self._frame("verdicts")
-
-    @property
-    def scores(self) -> "pl.DataFrame":
-        return self._frame("scores")
-
-    @property
-    def file_scores(self) -> "pl.DataFrame":
-        return self._frame("file_scores")
-
-    @property
-    def executions(self) -> "pl.DataFrame":
-        return self._frame("executions")
-
-    @property
-    def summary(self) -> "pl.DataFrame":
-        return self._frame("summary")
-
     def __repr__(self) -> str:
         state = ", ".join(_tables(self)) if self.info["finished"] else "unfinished"
         return f"<Run of {self.info['command']} in {self.path}: {state}>"
-
-    def _frame(self, table: str) -> "pl.DataFrame":
-        if table not in self._frames:
-            self._frames[table] = read_table(self, table)
-        return self._frames[table]
 
 
 def _tables(run: Run) -> list[str]:
@@ -73,9 +52,8 @@ def read_table(run: Run, table: str, columns: list[str] | None = None) -> "pl.Da
     import polars as pl
 
     if not run.info["finished"]:
-        raise CasewiseError(
-            f"the run in {run.path} didn't finish; run it again, or go on with --resume"
-        )
+        remedy = "run it again, or go on with --resume"
+        raise CasewiseError(f"the run in {run.path} didn't finish; {remedy}")
     if (manifest.read(run.path) or {}).get("started") != run.info.get("started"):
         raise CasewiseError(f"another run has replaced the one in {run.path}; load it again")
     if table not in _tables(run):
@@ -100,6 +78,5 @@ def as_frame(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, str]) -> "
     from pipeline.store.arrow import to_array
 
     listed = list(rows)
-    return pl.DataFrame(
-        {name: to_array([[row[name] for row in listed]], kind) for name, kind in columns.items()}
-    )
+    arrays = {key: to_array([[row[key] for row in listed]], kind) for key, kind in columns.items()}
+    return pl.DataFrame(arrays)

@@ -4,13 +4,13 @@ FORMAT_VERSION = 1
 
 TEXT, INTEGER, NUMBER, FLAG = "string", "int64", "float64", "bool"
 
+_PLACE = {"file": TEXT, "case": INTEGER}
 _COUNTS = dict.fromkeys(("cases_passed", "cases_total", "files_passed", "files_total"), INTEGER)
 _STATISTICS = ("mean_ns", "stddev_ns", "min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns")
 
 TABLES: dict[str, dict[str, str]] = {
     "results": {
-        "file": TEXT,
-        "case": INTEGER,
+        **_PLACE,
         "line": INTEGER,
         "digest": TEXT,
         "problem": TEXT,
@@ -27,18 +27,10 @@ TABLES: dict[str, dict[str, str]] = {
         "reused": FLAG,
         "message": TEXT,
     },
-    "findings": {
-        "file": TEXT,
-        "case": INTEGER,
-        "line": INTEGER,
-        "column": INTEGER,
-        "severity": TEXT,
-        "message": TEXT,
-    },
+    "findings": {**_PLACE, "line": INTEGER, "column": INTEGER, "severity": TEXT, "message": TEXT},
     "verdicts": {
         "submission": TEXT,
-        "file": TEXT,
-        "case": INTEGER,
+        **_PLACE,
         "verdict": TEXT,
         "expected": TEXT,
         "got": TEXT,
@@ -56,8 +48,7 @@ TABLES: dict[str, dict[str, str]] = {
     "file_scores": {"submission": TEXT, "file": TEXT, **_COUNTS, "score": NUMBER},
     "executions": {
         "submission": TEXT,
-        "file": TEXT,
-        "case": INTEGER,
+        **_PLACE,
         "verdict": TEXT,
         "cpu_ns": INTEGER,
         "wall_ns": INTEGER,

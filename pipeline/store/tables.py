@@ -30,16 +30,16 @@ class TableWriter:
 
     def __init__(self, folder: RunFolder, table: str, threads: ThreadPoolExecutor) -> None:
         self._table, self._threads = table, threads
-        self.drafts = {ending: folder.new_file() for ending in ("parquet", "csv")}
+        self.files = {ending: folder.new_file() for ending in ("parquet", "csv")}
         schema = schema_of(table)
         self._parquet = pyarrow.parquet.ParquetWriter(
-            self.drafts["parquet"],
+            self.files["parquet"],
             schema,
             use_dictionary=[name for name in schema.names if name not in _NEARLY_UNIQUE],
             write_statistics=False,
         )
         mark = codecs.BOM_UTF8 if table == "scores" else b""
-        self.drafts["csv"].write(mark + ",".join(schema.names).encode() + b"\n")
+        self.files["csv"].write(mark + ",".join(schema.names).encode() + b"\n")
         self._columns: list[Columns] = []
         self._batches: list[pa.RecordBatch] = []
         self._rows = 0
@@ -88,9 +88,9 @@ class TableWriter:
     def _write_csv(self, piece: pa.Table) -> None:
         for index, (name, kind) in enumerate(TABLES[self._table].items()):
             if kind == TEXT and name not in _NEVER_USERS_TEXT:
-                piece = piece.set_column(index, name, _defused(piece[name]))
+                piece = piece.set_column(index, name, _escape_formulas(piece[name]))
         options = pyarrow.csv.WriteOptions(include_header=False, batch_size=4096)
-        pyarrow.csv.write_csv(piece, self.drafts["csv"], options)
+        pyarrow.csv.write_csv(piece, self.files["csv"], options)
 
     def close(self) -> None:
         self._flush()
@@ -102,20 +102,20 @@ class TableWriter:
         with suppress(Exception):
             self._parquet.close()
         self._parquet.is_open = False  # or its finaliser tries again, and prints the error
-        for draft in self.drafts.values():
-            draft.discard()
+        for file in self.files.values():
+            file.discard()
 
 
-def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _escape_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """`column` with a leading `'` on each text that a spreadsheet would run."""
 
-    def runs(texts: Any) -> Any:
+    def is_formula(texts: Any) -> Any:
         formulas = pc.match_substring_regex(texts, _FORMULA)
         return pc.and_not(formulas, pc.match_substring_regex(texts, _PLAIN_NUMBER))
 
-    if column.null_count == len(column) or not pc.any(runs(pc.unique(column))).as_py():
+    if column.null_count == len(column) or not pc.any(is_formula(pc.unique(column))).as_py():
         return column
-    return pc.if_else(runs(column), pc.utf8_replace_slice(column, 0, 0, "'"), column)
+    return pc.if_else(is_formula(column), pc.utf8_replace_slice(column, 0, 0, "'"), column)
 
 
 @contextmanager
@@ -129,5 +129,5 @@ def write_table(folder: RunFolder, table: str) -> Iterator[TableWriter]:
         except BaseException:
             writer.abandon()
             raise
-    for ending, draft in writer.drafts.items():
-        folder.put(f"{table}.{ending}", draft)
+    for ending, file in writer.files.items():
+        folder.put(f"{table}.{ending}", file)

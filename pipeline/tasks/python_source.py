@@ -50,18 +50,15 @@ class ProblemFile:
         except CasewiseError:
             raise
         except (Exception, SystemExit) as error:
-            raise CasewiseError(
-                f"can't load {self.path}: {describe_error_in(error, self.path)}"
-            ) from error
+            cause = describe_error_in(error, self.path)
+            raise CasewiseError(f"can't load {self.path}: {cause}") from error
         finally:
             sys.path.pop(len(sys.path) - 1 - sys.path[::-1].index(folder))
 
     def facts(self, problem: Problem) -> dict[str, object]:
         own = Path(self.path)
         loaded = {Path(str(getattr(each, "__file__", ""))) for each in list(sys.modules.values())}
-        helpers = sorted(
-            path for path in loaded - {own} if path.parent == own.parent and path.is_file()
-        )
+        helpers = sorted(p for p in loaded - {own} if p.parent == own.parent and p.is_file())
         content = xxhash.xxh3_128_hexdigest(b"".join([self.source, *map(Path.read_bytes, helpers)]))
         return {"problem": problem.id, "kind": "file", "compiled": False, "hash": content}
 
@@ -121,13 +118,8 @@ def installed() -> list[Installed]:
 
 
 def _only_problem(module: ModuleType) -> type[Problem]:
-    defined = {
-        item
-        for item in vars(module).values()
-        if isinstance(item, type)
-        and issubclass(item, Problem)
-        and item.__module__ == module.__name__
-    }
+    classes = [item for item in vars(module).values() if isinstance(item, type)]
+    defined = {c for c in classes if issubclass(c, Problem) and c.__module__ == module.__name__}
     leaves = [item for item in defined if not defined.intersection(item.__subclasses__())]
     if len(leaves) != 1:
         found = listed(sorted(item.__name__ for item in leaves)) or "none"
@@ -144,9 +136,8 @@ def _instance(found: object, default_id: str) -> Problem:
     problem.id = str(problem.id or default_id or type(problem).__name__.lower())
     for part, signature in (("split", "text"), ("solve", "case")):
         if not implements(problem, part):
-            raise CasewiseError(
-                f"{type(problem).__name__} needs `{part}(self, {signature})`; add it"
-            )
+            name = type(problem).__name__
+            raise CasewiseError(f"{name} needs `{part}(self, {signature})`; add it")
     if not isinstance(problem.label, str) or re.search(r"\{[^}]+\}", problem.label):
         raise CasewiseError('`label` must be text, with {} for the case\'s number: "Case {}: "')
     if isinstance(problem.families, str) or not problem.families:

@@ -1,4 +1,4 @@
-"""A progress bar with rate and time left, on a terminal only."""
+"""How one command talks to the user: how much it prints, its progress bar, and closing notes."""
 
 import sys
 import time
@@ -13,14 +13,21 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_UPDATES = 0.05
 
 
-class TerminalProgress(Progress):
-    def __init__(self, *, quiet: bool) -> None:
-        self._quiet = quiet
+class Console(Progress):
+    def __init__(self, quiet: bool = False, verbose: bool = False) -> None:
+        self.quiet, self.verbose = quiet, verbose
         self._bar: tuple[progress.Progress, progress.TaskID] | None = None
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
         self.notes: list[str] = []
         self._unit = ""
         self._started = self._updated = self._amount = self._units = 0.0
+
+    @property
+    def width(self) -> int | None:
+        """The columns that a picture may take, or None to draw it in full."""
+        import shutil
+
+        return None if self.verbose else max(20, shutil.get_terminal_size((120, 0)).columns)
 
     def __enter__(self) -> Self:
         return self
@@ -32,8 +39,8 @@ class TerminalProgress(Progress):
 
     def finish(self, exit_code: int) -> int:
         """End the summary with the notes. Under -q, they still go with a fault."""
-        for note in self.notes if exit_code or not self._quiet else ():
-            (terminal.warn if self._quiet else terminal.say)(note)
+        for note in self.notes if exit_code or not self.quiet else ():
+            (terminal.warn if self.quiet else terminal.say)(note)
         return exit_code
 
     def note(self, lines: list[str]) -> None:
@@ -46,7 +53,7 @@ class TerminalProgress(Progress):
 
     def start(self, title: str, total: float, unit: str) -> None:
         self._stop_bar()
-        if self._quiet or not sys.stderr.isatty():
+        if self.quiet or not sys.stderr.isatty():
             return
         from rich import console, progress
 
@@ -75,6 +82,6 @@ class TerminalProgress(Progress):
             self._bar[0].update(self._bar[1], completed=self._amount, rate=rate)
 
     def warn(self, message: str) -> None:
-        if not self._quiet and message not in self._told:
-            self._told.add(message)
+        if not self.quiet and message not in self._warned:
+            self._warned.add(message)
             terminal.warn(message)
