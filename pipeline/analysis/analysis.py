@@ -31,11 +31,9 @@ class Analysis:
 
 
 def analyse(run: Run, by: str, against: Run | None) -> Analysis:
-    command = run.info["command"]
-    if command not in REPORTED_COMMANDS:
-        raise CasewiseError(
-            f"{run.path} holds a {command} run; report reads solve, grade and judge"
-        )
+    if (command := run.info["command"]) not in REPORTED_COMMANDS:
+        remedy = "report reads solve, grade and judge"
+        raise CasewiseError(f"{run.path} holds a {command} run; {remedy}")
     times, diff = read_timings(run), None
     if against:
         before = read_timings(against)

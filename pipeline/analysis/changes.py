@@ -78,11 +78,9 @@ def _cautions(now: Manifest, before: Manifest) -> list[str]:
         where = info["options"].get("cluster") or facts.get("host")
         return f"{where}, {facts.get('processor')}, {facts.get('cores')} cores"
 
-    differences = {
-        "machines": (machine(now), machine(before)),
-        "job counts": (now["options"].get("jobs"), before["options"].get("jobs")),
-        "--repeat values": (now["options"].get("repeat"), before["options"].get("repeat")),
-    }
+    differences = {"machines": (machine(now), machine(before))}
+    for what, option in (("job counts", "jobs"), ("--repeat values", "repeat")):
+        differences[what] = now["options"].get(option), before["options"].get(option)
     return [
         f"the {what} differ ({ours} now; {theirs} before), which alone can change the times"
         for what, (ours, theirs) in differences.items()

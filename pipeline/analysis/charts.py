@@ -26,6 +26,10 @@ class Chart:
     is_wide: bool = False
 
 
+def figure(traces: list[Figure], x_axis: Figure, y_axis: Figure, **layout: object) -> Figure:
+    return {"data": traces, "layout": {"xaxis": x_axis, "yaxis": y_axis, **layout}}
+
+
 def label(text: object) -> str:
     """Plotly reads tags in its labels."""
     return escape(printable(shortened(str(text), 120)), quote=False)

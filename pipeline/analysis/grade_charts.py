@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from pipeline.analysis import charts
 from pipeline.analysis.charts import COLOURS, Chart, Figure, count_axis, label, log_axis, span
 from pipeline.analysis.grades import Grades
 from pipeline.common.words import duration
@@ -16,16 +17,13 @@ def grade_charts(grades: Grades) -> Iterator[Chart]:
     scored = grades.scores["score"].drop_nulls().to_list()
     counts = [sum(score // 10 == band for score in scored) for band in range(11)]
     bands = [f"{low}–{low + 9}" for low in range(0, 100, 10)] + ["100"]
-    bars = {"type": "bar", "x": bands, "y": counts, "hoverinfo": "x+y"}
-    layout = {
-        "xaxis": {"title": {"text": "score, %"}, "type": "category"},
-        "yaxis": count_axis("submissions", max(counts)),
-        "showlegend": False,
-    }
+    bars: Figure = {"type": "bar", "x": bands, "y": counts, "hoverinfo": "x+y"}
+    bars["marker"] = {"color": COLOURS[0]}
+    x_axis = {"title": {"text": "score, %"}, "type": "category"}
+    plot = charts.figure([bars], x_axis, count_axis("submissions", max(counts)), showlegend=False)
     has_programs = grades.programs is not None and grades.programs["max_ns"].count() > 0
-    figure = {"data": [bars | {"marker": {"color": COLOURS[0]}}], "layout": layout}
     caption = "How many submissions scored how much."
-    yield Chart("Score distribution", caption, figure, not has_programs)
+    yield Chart("Score distribution", caption, plot, is_wide=not has_programs)
     if grades.programs is not None and has_programs:
         yield _program_times(grades.programs, grades.time_limit.seconds if grades.time_limit else 0)
     yield _heat_map(grades)
@@ -57,14 +55,12 @@ def _program_times(programs: pl.DataFrame, limit: float) -> Chart:
         upright = {"x": [limit_ns] * 2, "y": [-0.5, rows.height - 0.5], "hoverinfo": "skip"}
         traces.append({"name": "suggested limit", "mode": "lines", "line": line, **upright})
     ends = span(rows, "median_ns")[0], max(span(rows, "max_ns")[1], limit_ns)
-    layout = {
-        "xaxis": log_axis("CPU time", *ends, is_time=True),
-        "yaxis": _named_axis(names) | {"autorange": "reversed", "showgrid": True},
-        "height": max(330, 110 + 18 * rows.height),
-    }
+    y_axis = _named_axis(names) | {"autorange": "reversed", "showgrid": True}
+    height = max(330, 110 + 18 * rows.height)
+    plot = charts.figure(traces, log_axis("CPU time", *ends, is_time=True), y_axis, height=height)
     is_cut = programs.height > _PROGRAMS
     caption = f"The {_PROGRAMS} slowest programs." if is_cut else "CPU time for a whole file."
-    return Chart("Program times", caption, {"data": traces, "layout": layout})
+    return Chart("Program times", caption, plot)
 
 
 def _heat_map(grades: Grades) -> Chart:
@@ -94,14 +90,10 @@ def _heat_map(grades: Grades) -> Chart:
         "colorbar": {"ticksuffix": "%", "thickness": 12, "outlinewidth": 0},
         "hovertemplate": "%{text}: %{z}%<extra></extra>",
     }
-    layout = {
-        "xaxis": _named_axis(column_names),
-        "yaxis": _named_axis(row_names) | {"autorange": "reversed"},
-        "height": min(800, 150 + 22 * len(row_names)),
-    }
+    y_axis, height = _named_axis(row_names) | {"autorange": "reversed"}, 150 + 22 * len(row_names)
+    plot = charts.figure([trace], _named_axis(column_names), y_axis, height=min(800, height))
     # The page builds each cell's text from these, rather than carry every pair of names.
-    names = {"rows": list(map(label, row_names)), "columns": list(map(label, column_names))}
+    plot["names"] = {"rows": list(map(label, row_names)), "columns": list(map(label, column_names))}
     caption = "Each submission's score on each file, the best at the top. Blue is a full score."
     caption += " A cell shows the lowest of those that it covers." if down * across > 1 else ""
-    figure = {"data": [trace], "layout": layout, "names": names}
-    return Chart("Submissions × files", caption, figure, is_wide=True)
+    return Chart("Submissions × files", caption, plot, is_wide=True)

@@ -119,11 +119,9 @@ def _describe_outliers(times: Timings, repeat: int) -> str:
         return f"There are too few {times.unit}s of any one size to tell outliers."
     if not counts:
         return f"No {times.unit} stands out from those of like size."
-    outliers = (
-        f"{counted(sum(counts.values()), times.unit)} took far longer than others of like size"
-    )
+    amount = counted(sum(counts.values()), times.unit)
     causes = "; ".join(f"{counts[each]:,} {why}" for each, why in _CAUSES.items() if each in counts)
-    text = f"{outliers}: {causes}." if causes else f"{outliers}."
+    text = f"{amount} took far longer than others of like size{causes and ': '}{causes}."
     if Cause.DISTURBED in counts:
         text += f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
     return text

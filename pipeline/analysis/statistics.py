@@ -108,12 +108,10 @@ def fit_growth(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
         timed = timed.with_columns(own, is_clear=_CLEAR_OF_START_UP * own > TIME).filter("is_clear")
     x, y = SIZE.log(), TIME.clip(1).log()
     groups = timed.filter(SIZE > 0).group_by("series", maintain_order=True)
-    ends = {"low": SIZE.min(), "high": SIZE.max()}
-    moments = groups.agg(
-        pl.len(), **ends, x=x.mean(), y=y.mean(), xx=x.var(), yy=y.var(), xy=pl.cov(x, y)
-    )
+    moments = {"x": x.mean(), "y": y.mean(), "xx": x.var(), "yy": y.var(), "xy": pl.cov(x, y)}
+    rows = groups.agg(pl.len(), low=SIZE.min(), high=SIZE.max(), **moments)
     found = []
-    for series, count, low, high, mean_x, mean_y, xx, yy, xy in moments.iter_rows():
+    for series, count, low, high, mean_x, mean_y, xx, yy, xy in rows.iter_rows():
         fit = Fit(series, (low, high))
         if count >= LEAST_PEERS and high >= _FIT_SIZE_RATIO * low:
             slope = xy / xx

@@ -10,8 +10,16 @@ from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.statistics import TIME
 from pipeline.common.words import byte_size, duration, printable, shortened
 
-Columns = dict[str, tuple[str, Callable[[Any], str]]]  # each one's heading and format
-_count = "{:,.0f}".format
+_PLACE = {"submission": "Submission", "file": "File", "case": "Case"}
+_TIMES = {f"{name}_ns": name for name in ("mean", "stddev", "min", "p50", "p90", "p99", "max")}
+_STATISTICS = {"count": "Timed", "failed": "Failed", **_TIMES, "outliers": "Outliers"}
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    **dict.fromkeys((*_TIMES, "median_ns", "time", "time_before", "typical", "total"), duration),
+    "case": str,
+    "peak_bytes": byte_size,
+    "ratio": "{:.2f}×".format,
+    "score": "{:.1f}%".format,
+}
 
 
 @dataclass(frozen=True)
@@ -23,53 +31,35 @@ class Table:
     total: int  # rows before it was cut short
 
 
-def _text(value: object) -> str:
-    return printable(shortened(str(value), 200))
+def _cell(column: str, value: Any) -> tuple[str, float | None]:
+    if value is None:
+        return "-", None
+    if isinstance(value, str):
+        return printable(shortened(value, 200)), None
+    return _FORMATS.get(column, "{:,.0f}".format)(value), value
 
 
-def _table(title: str, frame: pl.DataFrame, most: int, columns: Columns) -> Table | None:
-    """A column that the frame lacks, or has no value in, is left out."""
+def _table(title: str, frame: pl.DataFrame, most: int, **headings: str) -> Table | None:
+    """Show a frame's place columns and those given a heading, unless they hold no value."""
     if frame.is_empty():
         return None
-    shown = frame.head(most)
-    names = [name for name in columns if name in shown.columns and shown[name].count()]
+    shown, headings = frame.head(most), _PLACE | headings
+    names = [name for name in headings if name in shown.columns and shown[name].count()]
     is_numeric = [shown[name].dtype.is_numeric() for name in names]
-    rows = [
-        [
-            ("-", None) if value is None else (columns[name][1](value), value if numeric else None)
-            for name, numeric, value in zip(names, is_numeric, row, strict=True)
-        ]
-        for row in shown.select(names).iter_rows()
-    ]
-    return Table(title, [columns[name][0] for name in names], is_numeric, rows, frame.height)
-
-
-_PLACE: Columns = {"submission": ("Submission", _text), "file": ("File", _text)}
-_PLACE["case"] = "Case", str
-_TIMES = ("mean", "stddev", "min", "p50", "p90", "p99", "max")
-_STATISTICS: Columns = {
-    "count": ("Timed", _count),
-    "failed": ("Failed", _count),
-    **{f"{name}_ns": (name, duration) for name in _TIMES},
-    "outliers": ("Outliers", _count),
-}
+    rows = [list(map(_cell, names, row)) for row in shown.select(names).iter_rows()]
+    return Table(title, [headings[name] for name in names], is_numeric, rows, frame.height)
 
 
 def summary(analysis: Analysis, most: int) -> Table | None:
-    columns = {"group": (analysis.by.capitalize(), _text), **_STATISTICS}
-    return _table(f"Times by {analysis.by}", analysis.summary, most, columns)
+    by = analysis.by
+    return _table(f"Times by {by}", analysis.summary, most, group=by.capitalize(), **_STATISTICS)
 
 
 def slowest(analysis: Analysis, most: int) -> Table | None:
-    columns = _PLACE | {
-        "time": ("Time", duration),
-        "typical": ("Typical for its size", duration),
-        "size": ("Size", _count),
-        "states": ("States", _count),
-        "cause": ("Outlier", _text),
-    }
-    unit = analysis.timings.unit if analysis.timings else ""
-    return _table(f"Slowest {unit}s", analysis.slowest(most), most, columns)
+    title = f"Slowest {analysis.timings.unit}s" if analysis.timings else ""
+    times = {"time": "Time", "typical": "Typical for its size"}
+    work = {"size": "Size", "states": "States"}
+    return _table(title, analysis.slowest(most), most, **times, **work, cause="Outlier")
 
 
 def files(analysis: Analysis, most: int) -> Table | None:
@@ -84,63 +74,43 @@ def files(analysis: Analysis, most: int) -> Table | None:
         outliers=pl.col("cause").count(),
     )
     frame = frame.sort("total", descending=True, nulls_last=True, maintain_order=True)
-    return _table("Files", frame, most, _PLACE | {"total": ("Total", duration)} | _STATISTICS)
+    return _table("Files", frame, most, total="Total", **_STATISTICS)
 
 
 def faults(analysis: Analysis, most: int) -> Table | None:
     if analysis.timings is None:
         return None
     frame = pl.concat([analysis.timings.file_faults, analysis.timings.failed], how="diagonal")
-    columns = _PLACE | {"status": ("Status", _text), "message": ("Message", _text)}
-    return _table("Faults", frame, most, columns)
+    return _table("Faults", frame, most, status="Status", message="Message")
 
 
 def changed(analysis: Analysis, most: int) -> Table | None:
-    if analysis.diff is None:
-        return None
-    columns = _PLACE | {"answer_before": ("Before", _text), "answer": ("Now", _text)}
-    return _table("Changed answers", analysis.diff.changed, most, columns)
+    frame = analysis.diff.changed if analysis.diff else pl.DataFrame()
+    return _table("Changed answers", frame, most, answer_before="Before", answer="Now")
 
 
 def regressions(analysis: Analysis, most: int) -> Table | None:
-    if analysis.diff is None:
+    if (diff := analysis.diff) is None:
         return None
-    columns = _PLACE | {
-        "time_before": ("Before", duration),
-        "time": ("Now", duration),
-        "ratio": ("Ratio", "{:.2f}×".format),
-    }
-    is_real = analysis.diff.is_clear and (analysis.diff.ratio or 1) > 1
+    is_real = diff.is_clear and (diff.ratio or 1) > 1
     title = "Largest regressions" + ("" if is_real else " (perhaps only noise)")
-    return _table(title, analysis.diff.regressions.head(most), most, columns)
+    frame = diff.regressions.head(most)
+    return _table(title, frame, most, time_before="Before", time="Now", ratio="Ratio")
 
 
 def hardest(analysis: Analysis, most: int) -> Table | None:
-    if analysis.grades is None:
-        return None
-    columns = _PLACE | {"failed": ("Failed by", _count), "attempts": ("Of", _count)}
-    return _table("Hardest cases", analysis.grades.hardest.head(most), most, columns)
+    frame = analysis.grades.hardest.head(most) if analysis.grades else pl.DataFrame()
+    return _table("Hardest cases", frame, most, failed="Failed by", attempts="Of")
 
 
 def scores(analysis: Analysis, most: int) -> Table | None:
-    if analysis.grades is None:
-        return None
-    columns = _PLACE | {
-        "score": ("Score", "{:.1f}%".format),
-        "cases_passed": ("Cases passed", _count),
-        "files_passed": ("Files passed", _count),
-        "note": ("Note", _text),
-    }
-    return _table("Scores", analysis.grades.ranked, most, columns)
+    frame = analysis.grades.ranked if analysis.grades else pl.DataFrame()
+    passed = {"cases_passed": "Cases passed", "files_passed": "Files passed"}
+    return _table("Scores", frame, most, score="Score", **passed, note="Note")
 
 
 def programs(analysis: Analysis, most: int) -> Table | None:
-    if analysis.grades is None or analysis.grades.programs is None:
+    if analysis.grades is None or (frame := analysis.grades.programs) is None:
         return None
-    columns = _PLACE | {
-        "verdicts": ("Verdicts", _text),
-        "median_ns": ("Median CPU a file", duration),
-        "max_ns": ("Slowest file", duration),
-        "peak_bytes": ("Peak memory", byte_size),
-    }
-    return _table("Times per program", analysis.grades.programs, most, columns)
+    use = {"median_ns": "Median CPU a file", "max_ns": "Slowest file", "peak_bytes": "Peak memory"}
+    return _table("Times per program", frame, most, verdicts="Verdicts", **use)

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from pipeline.analysis import statistics
+from pipeline.analysis import charts, statistics
 from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.charts import COLOURS, Chart, Figure, count_axis, label, log_axis, span
 from pipeline.analysis.statistics import TIME, Cause, Fit
@@ -40,6 +40,7 @@ def timing_charts(analysis: Analysis) -> Iterator[Chart]:
 def _histogram(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
     histogram = statistics.histogram(timed, min(50, 8 + round(2 * math.sqrt(timed.height))))
     bins = list(pairwise(histogram.edges))
+    spans = [f"{duration(low)} to {duration(high)}" for low, high in bins]
     traces = [
         {
             "type": "bar",
@@ -48,21 +49,15 @@ def _histogram(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart
             "width": [(high - low) * 0.92 for low, high in bins],
             "y": counts,
             "marker": {"color": colours[series]},
-            "hovertext": [
-                f"{counted(count, unit)}: {duration(low)} to {duration(high)}"
-                for count, (low, high) in zip(counts, bins, strict=True)
-            ],
+            "hovertext": [f"{counted(n, unit)}: {at}" for n, at in zip(counts, spans, strict=True)],
             "hoverinfo": "text+name",
         }
         for series, counts in histogram.counts.items()
     ]
-    layout = {
-        "barmode": "stack",
-        "xaxis": log_axis("time", bins[0][0], bins[-1][1], is_time=True),
-        "yaxis": count_axis(f"{unit}s", max(histogram.totals)),
-    }
-    caption = f"How many {unit}s took how long."
-    return Chart("Distribution", caption, {"data": traces, "layout": layout})
+    x_axis = log_axis("time", bins[0][0], bins[-1][1], is_time=True)
+    y_axis = count_axis(f"{unit}s", max(histogram.totals))
+    plot = charts.figure(traces, x_axis, y_axis, barmode="stack")
+    return Chart("Distribution", f"How many {unit}s took how long.", plot)
 
 
 def _cumulative_trace(times: pl.Series, series: str, colour: str) -> Figure:
@@ -86,12 +81,10 @@ def _cumulative_trace(times: pl.Series, series: str, colour: str) -> Figure:
 
 def _cumulative(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
     traces = [_cumulative_trace(timed.filter(series=s)["time"], s, colours[s]) for s in colours]
-    layout = {
-        "xaxis": log_axis("time", *span(timed, "time"), is_time=True),
-        "yaxis": {"title": {"text": f"share of {unit}s"}, "range": [0, 104], "ticksuffix": "%"},
-    }
+    x_axis = log_axis("time", *span(timed, "time"), is_time=True)
+    y_axis = {"title": {"text": f"share of {unit}s"}, "range": [0, 104], "ticksuffix": "%"}
     caption = f"The share of {unit}s that took at most this long."
-    return Chart("Cumulative distribution", caption, {"data": traces, "layout": layout})
+    return Chart("Cumulative distribution", caption, charts.figure(traces, x_axis, y_axis))
 
 
 def _thin_out(rows: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -146,24 +139,16 @@ def _scatter(
         if (outliers := shown.filter(cause=cause.value)).height:
             marker = {"color": colour, "size": 7, "symbol": symbol}
             traces.append(_points(outliers, column, f"outlier: {cause}", marker))
-    traces += [
-        {
-            "name": f"size<sup>{fit.exponent:.2f}</sup>",
-            "mode": "lines",
-            "line": {"color": colours[fit.series], "dash": "dash", "width": 1.5},
-            "x": fit.sizes,
-            "y": [math.exp(fit.intercept) * size**fit.exponent for size in fit.sizes],
-            "hoverinfo": "skip",
-        }
-        for fit in fits
-        if fit.exponent is not None
-    ]
-    layout = {
-        "xaxis": log_axis(column, *span(rows, column), is_time=False),
-        "yaxis": log_axis("", *span(rows, "time"), is_time=True),
-    }
+    for fit in fits:
+        if fit.exponent is not None:
+            line = {"color": colours[fit.series], "dash": "dash", "width": 1.5}
+            times = [math.exp(fit.intercept) * size**fit.exponent for size in fit.sizes]
+            trace = {"name": f"size<sup>{fit.exponent:.2f}</sup>", "x": fit.sizes, "y": times}
+            traces.append(trace | {"mode": "lines", "line": line, "hoverinfo": "skip"})
+    x_axis = log_axis(column, *span(rows, column), is_time=False)
+    plot = charts.figure(traces, x_axis, log_axis("", *span(rows, "time"), is_time=True))
     caption = "Hover over a point for its file and case."
     if shown.height < rows.height:
         caption += " Each point is the slowest of its neighbours."
     is_alone = timed["states"].is_null().all()
-    yield Chart(f"Time against {column}", caption, {"data": traces, "layout": layout}, is_alone)
+    yield Chart(f"Time against {column}", caption, plot, is_alone)

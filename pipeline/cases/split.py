@@ -78,10 +78,8 @@ def read_whole(chunks: Iterable[bytes]) -> bytes:
     for chunk in chunks:
         size += len(chunk)
         if size > MAX_CASE_BYTES:
-            raise InvalidCase(
-                f"this solver reads a file whole, and the limit for that is "
-                f"{byte_size(MAX_CASE_BYTES)}; divide the file"
-            )
+            limit = f"the limit for that is {byte_size(MAX_CASE_BYTES)}"
+            raise InvalidCase(f"this solver reads a file whole, and {limit}; divide the file")
         parts.append(chunk)
     return b"".join(parts)
 

@@ -14,6 +14,7 @@ from pipeline.judging.submissions import HandedIn, Submission
 
 # The children of a folder by name, each with the files in or at it. A file has the path "".
 Children = Mapping[str, Sequence[HandedIn]]
+Grouped = tuple[list[Submission], list[str]]  # the people, and the children that are nobody's
 
 MOODLE = re.compile(
     r"(?P<name>.+)_(?P<id>[0-9]+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?", re.DOTALL
@@ -30,9 +31,7 @@ def _rename(file: HandedIn, name: str | None) -> HandedIn:
     return replace(file, path="/".join(filter(None, (name, file.path))) or file.entry.base_name)
 
 
-def group_by_pattern(
-    children: Children, pattern: re.Pattern[str]
-) -> tuple[list[Submission], list[str]]:
+def group_by_pattern(children: Children, pattern: re.Pattern[str]) -> Grouped:
     """Moodle's or Canvas's people, and the names that follow neither form."""
     people: dict[tuple[str, str], Submission] = {}
     others = []
@@ -51,7 +50,7 @@ def group_by_pattern(
     return list(people.values()), others
 
 
-def group_gradescope(children: Children) -> tuple[list[Submission], list[str]]:
+def group_gradescope(children: Children) -> Grouped:
     """A row for each member of each group, and the names that the metadata doesn't list."""
     if GRADESCOPE_METADATA not in children:
         raise CasewiseError(f"a Gradescope export has a {GRADESCOPE_METADATA}; found none")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,10 +45,10 @@ def find_submissions(
         if folder.parent != path:
             return None
         runs = [*folder.iterdir()] if folder.name == manifest.OUTPUTS.name else [folder]
-        is_ours = runs and all(map(_is_our_run, runs))
-        return "a run folder" if is_ours else None
+        return "a run folder" if runs and all(map(_is_our_run, runs)) else None
 
-    with Walker(decoder, reason_to_skip, follow_links=False, largest_member=largest_file) as walker:
+    walker = Walker(decoder, reason_to_skip, follow_links=False, largest_member=largest_file)
+    with closing(walker):
         walker.walk([path])
         entries = [e for e in walker.entries + walker.unlisted if e.location not in not_work]
         if len(entries) == 1 and entries[0].fault and entries[0].location == path.as_posix():

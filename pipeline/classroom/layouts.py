@@ -107,29 +107,26 @@ def _find_wrapper(children: Children, layout: Layout, matcher: FileMatcher) -> s
         for child, files in children.items()
         if _is_container(child, files) or _is_work(child, matcher) or child == GRADESCOPE_METADATA
     ]
-    if len(content) != 1 or not children[content[0]] or _is_file(children[content[0]]):
+    if len(content) != 1 or not (files := children[lone := content[0]]) or _is_file(files):
         return None
-    if layout in ("auto", "folders", "files"):
-        inside = _children(children[content[0]], ())
-        loose = [name for name, files in inside.items() if not _is_container(name, files)]
-        whole_paths = [f"{content[0]}/{file.path}" for file in children[content[0]]]
-        if layout == "folders":
-            return None if any(_is_work(name, matcher) for name in loose) else content[0]
-        is_sole_work = len(inside) == len(loose) and sum(_is_work(n, matcher) for n in loose) <= 1
-        is_plain = layout == "auto" and _detect_export(inside, matcher) == "auto"
-        if is_plain and (any(map(matcher.is_named, whole_paths)) or is_sole_work):
-            return None
-        return content[0]
-    return None if _detect_export(children, matcher) == layout else content[0]
+    if layout not in ("auto", "folders", "files"):
+        return None if _detect_export(children, matcher) == layout else lone
+    inside = _children(files, ())
+    loose = [name for name, own in inside.items() if not _is_container(name, own)]
+    works = sum(_is_work(name, matcher) for name in loose)
+    if layout == "folders":
+        return None if works else lone
+    is_sole_work = len(inside) == len(loose) and works <= 1
+    are_parts = (matcher.is_named(f"{lone}/{file.path}") for file in files)
+    is_plain = layout == "auto" and _detect_export(inside, matcher) == "auto"
+    return None if is_plain and (is_sole_work or any(are_parts)) else lone
 
 
 def _is_work(name: str, matcher: FileMatcher) -> bool:
     return matcher.is_plausible(name) and not matcher.is_clutter(name)
 
 
-def _group_export(
-    children: Children, layout: Layout, matcher: FileMatcher
-) -> tuple[list[Submission], list[str]]:
+def _group_export(children: Children, layout: Layout, matcher: FileMatcher) -> exports.Grouped:
     if layout == "gradescope":
         return exports.group_gradescope(children)
     if layout in ("moodle", "canvas"):

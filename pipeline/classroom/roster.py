@@ -47,9 +47,8 @@ def read_roster(path: Path, decoder: Decoder) -> list[Person]:
         headed = [rows[depth:] for rows in readings if rows[depth:] and _is_header(rows[depth])]
         if headed:
             header, *rows = max(headed, key=lambda rows: len(rows[0]))
-            people = (
-                _read_person(dict(zip(map(_bare, header), row, strict=False))) for row in rows
-            )
+            keys = list(map(_bare, header))
+            people = (_read_person(dict(zip(keys, row, strict=False))) for row in rows)
             return list({(p.name, p.ids or id(p)): p for p in people if p}.values())
     if readings[0] and all(len(row) == 1 for rows in readings for row in rows):
         return [Person(row[0], ()) for row in readings[0]]

@@ -69,13 +69,11 @@ def _as_typer_command(function: Callable[..., int]) -> Callable[..., None]:
         return console.finish(function(console, **check_options(function, given)))
 
     def call(version: bool, quiet: bool = False, verbose: bool = False, **given: Any) -> None:
-        raise typer.Exit(
-            run_for_exit_code(partial(run, Console(bool(quiet), bool(verbose)), given))
-        )
+        raise typer.Exit(run_for_exit_code(partial(run, Console(quiet, verbose), given)))
 
     first, *parameters = inspect.signature(function).parameters.values()
     own = [each for each in parameters if each.name != "options"]
-    hints = {name: _typer_hint(name, *each) for name, each in options_of(function).items()}
+    hints = {name: _typer_hint(name, kind, option) for name, kind, option in options_of(function)}
     verbosity = _VERBOSITY if first.name == "console" else {}  # `checker` prints nothing
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)

@@ -47,9 +47,7 @@ def latest_run() -> Path:
     for path, info in manifest.recent_runs():
         if info["command"] in REPORTED_COMMANDS:
             return path
-    raise CasewiseError(
-        f"{manifest.OUTPUTS}/ holds no solve, grade or judge run; name a run folder"
-    )
+    raise CasewiseError(f"no solve, grade or judge run in {manifest.OUTPUTS}/; name a run folder")
 
 
 def run(path: Path, options: ReportOptions) -> Analysis:

@@ -32,9 +32,7 @@ def run(path: Path, options: ShowOptions, progress: Progress, width: int | None)
         opened = [file for file in files if not isinstance(file, Skipped)]
         if len(opened) != 1:
             names = listed([file.test.name for file in opened], 3) or "none"
-            raise CasewiseError(
-                f"show draws from one input, and {path.name} holds {names}; name one"
-            )
+            raise CasewiseError(f"show draws one input, but {path.name} holds {names}; name one")
         file, task, case = opened[0], opened[0].task, options["case"]
         if not (task and task.format and task.solver):
             raise FaultFound(f"{file.test.name}: {file.diagnostics[0]}")

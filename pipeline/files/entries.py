@@ -13,6 +13,7 @@ from pipeline.common.words import byte_size
 from pipeline.files.limits import expansion_limit
 
 CHUNK_BYTES = 2 << 20
+new_hasher = xxhash.xxh3_128
 
 
 class Unreadable(Exception):
@@ -75,10 +76,6 @@ class Skipped:
     reason: str
 
 
-def new_hasher() -> xxhash.xxh3_128:
-    return xxhash.xxh3_128()
-
-
 def too_large(limit: int) -> str:
     return f"is larger than the limit of {byte_size(limit)}"
 
@@ -113,8 +110,7 @@ class Replay:
             index += 1
 
     def _read(self) -> bool:
-        chunk = next(self._rest, None)
-        if chunk is not None:
+        if (chunk := next(self._rest, None)) is not None:
             self._seen.append(chunk)
         return chunk is not None
 

@@ -1,7 +1,7 @@
 """The tests under the paths that a user gave."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +51,7 @@ def find_tests(
     if not paths:
         yield TestSet(paths, [], [], decoder)
         return
-    with Walker(decoder, run_folder_reason) as walker:
+    with closing(Walker(decoder, run_folder_reason)) as walker:
         tests = TestSet(paths, discover(walker, paths, glob), walker.skipped, decoder)
         tests.skipped[:] = [each for each in tests.skipped if each.name != manifest.NAME]
         if or_answers and not any(test.certain or test.answers for test in tests.files):

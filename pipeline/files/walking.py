@@ -5,7 +5,7 @@ import stat
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.files.entries import Entry, Skipped
@@ -46,10 +46,7 @@ class Walker:
         self._files: set[str] = set()
         self._archives: ArchiveReader | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._archives:
             self._archives.close()
 
@@ -104,10 +101,8 @@ class Walker:
             self._add_file(name, location, status)
         elif reason := self._reason_to_skip(Path(location)):
             self.skipped.append(Skipped(f"{name}/", reason))
-        elif child.is_symlink():
-            self._pending.append(
-                (f"{name}/", location)
-            )  # last, so that a folder keeps its real name
+        elif child.is_symlink():  # walked last, so that a folder keeps its real name
+            self._pending.append((f"{name}/", location))
         else:
             self._pending.appendleft((f"{name}/", location))
 
@@ -124,11 +119,9 @@ class Walker:
             from pipeline.files.archives import ArchiveReader
 
             self._archives = ArchiveReader(self._largest_member, self._decoder)
-        for item in self._archives.listing(entry, f"{name}/" if prefix is None else prefix):
-            if isinstance(item, Entry):
-                self.entries.append(item)
-            else:
-                self.skipped.append(item)
+        listing = self._archives.listing(entry, f"{name}/" if prefix is None else prefix)
+        self.entries += [item for item in listing if isinstance(item, Entry)]
+        self.skipped += [item for item in listing if isinstance(item, Skipped)]
 
 
 def stat_path(path: Path) -> os.stat_result:

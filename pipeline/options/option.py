@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
@@ -32,20 +32,18 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def options_of(function: Callable[..., Any]) -> dict[str, tuple[Any, Option]]:
-    """Return the type and declaration of each key of a function's `**options: Unpack[...]`."""
+def options_of(function: Callable[..., Any]) -> Iterator[tuple[str, Any, Option]]:
+    """Yield the name, type and declaration of each key of a function's `**options: Unpack[...]`."""
     groups = get_args(function.__annotations__.get("options"))
     hints = {key: get_args(hint) for each in groups for key, hint in each.__annotations__.items()}
-    return {
-        name: (kind, replace(option, default=False) if kind is bool else option)
-        for name, (kind, option) in hints.items()
-    }
+    for name, (kind, option) in hints.items():
+        yield name, kind, replace(option, default=False) if kind is bool else option
 
 
 def check_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """Return `given` with every option of `function` in it, checked or set to its default."""
     complete = dict(given)
-    for name, (kind, option) in options_of(function).items():
+    for name, kind, option in options_of(function):
         if (value := given.get(name)) is None:
             complete[name] = option.default
         elif get_origin(kind) is Literal and value not in get_args(kind):
@@ -61,7 +59,7 @@ def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
     own = inspect.signature(function)
     keywords = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=o.default, annotation=kind)
-        for name, (kind, o) in options_of(function).items()
+        for name, kind, o in options_of(function)
     ]
     kept = [each for each in own.parameters.values() if each.kind is not each.VAR_KEYWORD]
     signature = own.replace(parameters=kept + keywords)

@@ -53,10 +53,9 @@ def choose_families(maker: InputMaker, asked: Sequence[str], *, has_size: bool) 
     generator = maker.generator
     known = [*generator.families, *((LARGE_THEN_SMALL, SWEEP) if generator.sizes else ())]
     asked = [name.strip() for names in asked for name in names.split(",")]
-    if unknown := [name for name in asked if name not in known]:
-        raise CasewiseError(
-            f"{maker.name} has no family '{unknown[0]}'; it has {listed(known, 30)}"
-        )
+    for name in asked:
+        if name not in known:
+            raise CasewiseError(f"{maker.name} has no family '{name}'; it has {listed(known, 30)}")
     return asked or [name for name in known if not (has_size and name in _FIXED_SIZE)] or known
 
 

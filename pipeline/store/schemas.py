@@ -4,68 +4,39 @@ FORMAT_VERSION = 1
 
 TEXT, INTEGER, NUMBER, FLAG = "string", "int64", "float64", "bool"
 
-_PLACE = {"file": TEXT, "case": INTEGER}
-_COUNTS = dict.fromkeys(("cases_passed", "cases_total", "files_passed", "files_total"), INTEGER)
-_STATISTICS = ("mean_ns", "stddev_ns", "min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns")
+# A column has the same type in every table that holds it.
+_NAMES_BY_TYPE = {
+    TEXT: "answer digest expected file got group lms_id message name note problem severity status "
+    "submission verdict worker",
+    INTEGER: "case cases_passed cases_total column count cpu_ns exit_code failed files_passed "
+    "files_total line outliers parse_ns peak_bytes size solve_ns spread_ns states value wall_ns",
+    NUMBER: "max_ns mean_ns min_ns p50_ns p90_ns p99_ns score stddev_ns",
+    FLAG: "late reachable repeated reused",
+}
+_TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names.split()}
 
-TABLES: dict[str, dict[str, str]] = {
-    "results": {
-        **_PLACE,
-        "line": INTEGER,
-        "digest": TEXT,
-        "problem": TEXT,
-        "status": TEXT,
-        "answer": TEXT,
-        "value": INTEGER,
-        "reachable": FLAG,
-        "size": INTEGER,
-        "states": INTEGER,
-        "parse_ns": INTEGER,
-        "solve_ns": INTEGER,
-        "spread_ns": INTEGER,
-        "worker": TEXT,
-        "reused": FLAG,
-        "message": TEXT,
-    },
-    "findings": {**_PLACE, "line": INTEGER, "column": INTEGER, "severity": TEXT, "message": TEXT},
-    "verdicts": {
-        "submission": TEXT,
-        **_PLACE,
-        "verdict": TEXT,
-        "expected": TEXT,
-        "got": TEXT,
-        "message": TEXT,
-    },
-    "scores": {
-        "submission": TEXT,
-        "name": TEXT,
-        "lms_id": TEXT,
-        "late": FLAG,
-        **_COUNTS,
-        "score": NUMBER,
-        "note": TEXT,
-    },
-    "file_scores": {"submission": TEXT, "file": TEXT, **_COUNTS, "score": NUMBER},
-    "executions": {
-        "submission": TEXT,
-        **_PLACE,
-        "verdict": TEXT,
-        "cpu_ns": INTEGER,
-        "wall_ns": INTEGER,
-        "peak_bytes": INTEGER,
-        "exit_code": INTEGER,
-        "digest": TEXT,
-        "size": INTEGER,
-        "repeated": FLAG,
-        "reused": FLAG,
-    },
-    "summary": {
-        "group": TEXT,
-        "count": INTEGER,
-        "failed": INTEGER,
-        **dict.fromkeys(_STATISTICS, NUMBER),
-        "outliers": INTEGER,
-    },
+
+def _columns(names: str) -> dict[str, str]:
+    return {name: _TYPES[name] for name in names.split()}
+
+
+_COUNTS = "cases_passed cases_total files_passed files_total"
+TABLES = {
+    "results": _columns(
+        "file case line digest problem status answer value reachable size states "
+        "parse_ns solve_ns spread_ns worker reused message"
+    ),
+    "findings": _columns("file case line column severity message"),
+    "verdicts": _columns("submission file case verdict expected got message"),
+    "scores": _columns(f"submission name lms_id late {_COUNTS} score note"),
+    "file_scores": _columns(f"submission file {_COUNTS} score"),
+    "executions": _columns(
+        "submission file case verdict cpu_ns wall_ns peak_bytes exit_code "
+        "digest size repeated reused"
+    ),
+    "summary": _columns(
+        "group count failed mean_ns stddev_ns min_ns p50_ns p90_ns p99_ns max_ns outliers"
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """Reads a built-in problem as a Task."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pipeline.builtin import registry
 from pipeline.builtin.maps.problem import MapProblem
@@ -49,9 +50,7 @@ class MapSolver(Solver):
         self.problem.answer(self.problem.example)
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
-        def by_reference(index: int) -> Outcomes:
-            return solve_case(self.problem, cases, index, repeat, heartbeat)
-
+        by_reference = partial(solve_case, self.problem, cases, repeat, heartbeat)
         if self.problem.kernel is None:
             return Outcomes.concat(map(by_reference, range(len(cases))))
         outcomes, declined = self.problem.run_kernel(cases, repeat, heartbeat)

@@ -1,12 +1,10 @@
 """`pipeline.Problem`: the way to write a problem in Python."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from random import Random
+from typing import Any
 
 from pipeline.common.errors import CasewiseError
-
-if TYPE_CHECKING:
-    from random import Random
 
 _PARTS = {
     "split": ("text", "find its cases"),
@@ -73,7 +71,7 @@ class Problem:
         """An input file that holds `cases`: the reverse of `split`."""
         raise MissingPart(self, "join")
 
-    def generate(self, family: str, rng: "Random", size: int | None) -> str:
+    def generate(self, family: str, rng: Random, size: int | None) -> str:
         """One legal case. `size` is what the user asked for, if anything."""
         raise MissingPart(self, "generate")
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from random import Random
+from typing import Any
 
 from pipeline.cases.drawing import Drawing
 from pipeline.cases.outcomes import Outcomes
@@ -18,9 +20,6 @@ from pipeline.tasks.problem import MissingPart, Problem, implements
 from pipeline.tasks.python_solver import as_solution, describe_error, solve_case
 from pipeline.tasks.python_source import ProblemSource, load
 from pipeline.tasks.task import CaseFormat, Generator, InputValidator, Solver, Task
-
-if TYPE_CHECKING:
-    from random import Random
 
 
 def read_python_problem(base: Task, source: ProblemSource, backend: Backend) -> Task:
@@ -134,10 +133,8 @@ class _Solver(_Role, Solver):
             raise CasewiseError(f"warm_up failed: {describe_error(error, problem)}") from error
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
-        problem = self.problem
-        return Outcomes.concat(
-            solve_case(problem, cases, index, repeat, heartbeat) for index in range(len(cases))
-        )
+        solve = partial(solve_case, self.problem, cases, repeat, heartbeat)
+        return Outcomes.concat(map(solve, range(len(cases))))
 
 
 class _Validator(_Role, InputValidator):
@@ -159,7 +156,7 @@ class _Generator(_Role, Generator):
     families: Sequence[str] = ()
     sizes: tuple[int, int] | None = None
 
-    def generate(self, family: str, rng: "Random", size: int | None) -> str:
+    def generate(self, family: str, rng: Random, size: int | None) -> str:
         with self.reporting_errors() as problem:
             if missing := [part for part in ("generate", "join") if not implements(problem, part)]:
                 raise MissingPart(problem, *missing)

@@ -23,7 +23,7 @@ class ParseAndSolve(Protocol):
 
 
 def solve_case(
-    problem: ParseAndSolve, cases: Cases, index: int, repeat: int, heartbeat: Heartbeat
+    problem: ParseAndSolve, cases: Cases, repeat: int, heartbeat: Heartbeat, index: int
 ) -> Outcomes:
     text = cases.text(index)
     parse_times, solve_times = [], []

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from pipeline.builtin.bloxorz import rules
 from pipeline.builtin.bloxorz.rules import Box, Cell, Floor, Pose
@@ -24,40 +23,32 @@ _RIGID, _FRAGILE, _VOID = "#dde3ea", "#f9c9a7", "#323f4b"
 _ROLLS_IN_SVG = 2000
 
 
-@dataclass(frozen=True)
-class _Scene:
-    floor: Floor
-    route: str | None
-    reached: set[Cell]  # empty unless the target is out of reach
-
-    @property
-    def title(self) -> str:
-        size = f"Bloxorz, {len(self.floor.rows)}×{len(self.floor.rows[0])}"
-        if self.route is None:
-            return f"{size}: Impossible; the box can reach {counted(len(self.reached), 'cell')}"
-        return f"{size}: {counted(len(self.route), 'move')}"
-
-
 def draw(floor: Floor, width: int | None) -> Drawing:
+    """Draw the route or, where there is none, the cells that the box can reach."""
     search = rules.search(floor)
-    stuck = search.reached if search.route is None else ()
-    scene = _Scene(floor, search.route, {cell for place in stuck for cell in Box(*place).cells()})
+    route, stuck = search.route or "", () if search.route else search.reached
+    reached = {cell for place in stuck for cell in Box(*place).cells()}
+    title = f"Bloxorz, {len(floor.rows)}×{len(floor.rows[0])}: "
     meanings = [*zip(_INKS.values(), ("rigid", "fragile", "empty", "start", "target"), strict=True)]
-    if scene.route is None:
-        meanings.append((Ink("░▒", canvas.CYAN), "within reach"))
-    else:
+    if route:
+        title += counted(len(route), "move")
         meanings.append((Ink("↑↓←→", canvas.ROUTE), "the roll that lands there"))
-    legend, rolls = canvas.legend(meanings, width), f"Rolls: {scene.route}" if scene.route else ""
-    picture, notes = _draw_text(scene, width), [rolls] if rolls else []
-    return canvas.compose(scene.title, picture, legend, notes, _draw_svg(scene, rolls))
+    else:
+        title += f"Impossible; the box can reach {counted(len(reached), 'cell')}"
+        meanings.append((Ink("░▒", canvas.CYAN), "within reach"))
+    text, legend = _draw_text(floor, route, reached, width), canvas.legend(meanings, width)
+    notes = [f"Rolls: {route}"] if route else []
+    return canvas.compose(title, text, legend, notes, _draw_svg(floor, route, reached, title))
 
 
-def _draw_text(scene: _Scene, width: int | None) -> list[canvas.Line]:
-    rows = scene.floor.rows
+def _draw_text(
+    floor: Floor, route: str, reached: set[Cell], width: int | None
+) -> list[canvas.Line]:
+    rows = floor.rows
     cells = [[_INKS[cell] for cell in row] for row in rows]
-    for row, column in scene.reached:
+    for row, column in reached:
         cells[row][column] = _REACHED.get(rows[row][column], cells[row][column])
-    for roll, box in zip(scene.route or "", scene.floor.boxes(scene.route or "")[1:], strict=True):
+    for roll, box in zip(route, floor.boxes(route)[1:], strict=True):
         for row, column in box.cells():
             if rows[row][column] not in (rules.BOX, rules.TARGET):
                 cells[row][column] = _ARROWS[roll]
@@ -86,39 +77,39 @@ def _outline(box: Box, **style: object) -> str:
     return svg.element("rect", **place, width=width, height=height, rx=0.14, **style)
 
 
-def _draw_svg(scene: _Scene, rolls: str) -> str:
-    rows = scene.floor.rows
+def _draw_svg(floor: Floor, route: str, reached: set[Cell], title: str) -> str:
+    rows = floor.rows
     height, width = len(rows), len(rows[0])
     scale = max(2.0, min(48, 1000 / max(height, width)))
     crisp = {"shape_rendering": "crispEdges"}
-    shaded = ("".join(" +"[(r, c) in scene.reached] for c in range(width)) for r in range(height))
-    reached = _runs(shaded if scene.reached else (), r"\++")
+    shaded = ("".join(" +"[(r, c) in reached] for c in range(width)) for r in range(height))
+    shading = _runs(shaded if reached else (), r"\++")
     parts = [
         svg.element("rect", width=width, height=height, fill=_VOID),
         svg.path(_runs(rows, "[^#]+"), fill=_RIGID, **crisp),
         svg.path(_runs(rows, "E+"), fill=_FRAGILE, **crisp),
-        svg.path(reached, fill=svg.REACHED, opacity=0.55, **crisp),
+        svg.path(shading, fill=svg.REACHED, opacity=0.55, **crisp),
     ]
     if scale >= 8:
         grid = [f"M0 {r}h{width}" for r in range(height)]
         grid += [f"M{c} 0v{height}" for c in range(width)]
         parts.append(svg.path(grid, stroke=_VOID, stroke_width=0.04, opacity=0.5))
-    parts += _draw_route(scene, scale)
+    parts += _draw_route(floor, route, scale)
     fills = {"rigid": _RIGID, "fragile": _FRAGILE, "empty": _VOID}
     fills |= {"start": svg.START, "target": svg.GOAL}
     legend = [(svg.swatch(colour), meaning) for meaning, colour in fills.items()]
-    if scene.route is None:
+    if not route:
         legend.append((svg.swatch(svg.REACHED), "within reach"))
     else:
         legend.append((svg.stroke_swatch(svg.ROUTE), "the box after each roll"))
-    per_line = svg.columns_of_text(width * scale)
+    rolls, per_line = route and f"Rolls: {route}", svg.columns_of_text(width * scale)
     notes = [rolls[at : at + per_line] for at in range(0, min(len(rolls), _ROLLS_IN_SVG), per_line)]
     notes += ["…; the terminal drawing has them all"] if len(notes) * per_line < len(rolls) else []
-    return svg.document(scene.title, (width, height), scale, parts, legend, notes)
+    return svg.document(title, (width, height), scale, parts, legend, notes)
 
 
-def _draw_route(scene: _Scene, scale: float) -> list[str]:
-    boxes, goal = scene.floor.boxes(scene.route or ""), Box(*scene.floor.target, Pose.STANDING)
+def _draw_route(floor: Floor, route: str, scale: float) -> list[str]:
+    boxes, goal = floor.boxes(route), Box(*floor.target, Pose.STANDING)
     is_close_up = scale >= 18
     ghost = {"fill": svg.ROUTE, "fill_opacity": 0.07, "stroke": svg.ROUTE, "stroke_width": 0.025}
     parts = [_outline(box, **ghost) for box in boxes[1:-1] if is_close_up]
@@ -127,7 +118,7 @@ def _draw_route(scene: _Scene, scale: float) -> list[str]:
     line = {"fill": "none", "stroke": svg.ROUTE, "stroke_linejoin": "round"}
     corners, thickness = svg.points(map(_centre, boxes)), max(0.07, 2.5 / scale)
     parts.append(svg.element("polyline", points=corners, stroke_width=thickness, **line))
-    for number, (roll, box) in enumerate(zip(scene.route or "", boxes[1:], strict=True), 1):
+    for number, (roll, box) in enumerate(zip(route, boxes[1:], strict=True), 1):
         if is_close_up and box != goal:
             parts.append(svg.badge(_centre(box), str(number), svg.ROUTE, 0.23, f"{number}: {roll}"))
     radius = max(0.3, 9 / scale)

@@ -5,16 +5,14 @@ from random import Random
 
 from pipeline.builtin.bloxorz.parsing import parse, unparse
 from pipeline.builtin.bloxorz.rules import BOX, EMPTY, FRAGILE, RIGID, SIDES, TARGET, search
-from pipeline.builtin.maps.cutting import make_until
+from pipeline.builtin.maps.cutting import Answer, make_until
 
 Cells = list[list[str]]
 _UNREACHABLE = "Impossible"
 _SEARCHED_CELLS = 900  # the most for which a family may ask the slow reference solver
 
 
-def generate(
-    family: str, rng: Random, size: int | None, answer: Callable[[str], str | None]
-) -> str:
+def generate(family: str, rng: Random, size: int | None, answer: Answer) -> str:
     rows, columns = _shape(family, rng, size)
 
     def reachable(case: str) -> bool:

@@ -66,12 +66,7 @@ def _read_size(text: str, line: "re.Match[str] | None") -> tuple[int, int]:
 
 
 def _find(rows: list[str], mark: str, most: int) -> list[Cell]:
-    found = (
-        (number, match.start())
-        for number, row in enumerate(rows)
-        if mark in row
-        for match in re.finditer(mark, row)
-    )
+    found = ((r, at.start()) for r, row in enumerate(rows) for at in re.finditer(mark, row))
     return list(islice(found, most))
 
 

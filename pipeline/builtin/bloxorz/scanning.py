@@ -20,9 +20,6 @@ _ROW = re.compile(rb"[.#EOXeox]+\s*")
 
 
 class BloxorzScanner(Scanner):
-    def wanted(self) -> int:
-        return self.run_length
-
     def step(self) -> list[Cases | Diagnostic]:
         start = self.skip_spaces(self.position)
         if start == len(self.data):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 Case = TypeVar("Case")
+Answer = Callable[[str], str | None]  # a case's answer, or None if it is invalid
 _ATTEMPTS = 300
 _CELLS_TRIED = 400_000
 

@@ -12,8 +12,6 @@ def size_fault(rows: int, columns: int) -> str | None:
     if rows < 1 or columns < 1:
         return f"expected a size of at least 1×1, found {rows}×{columns}"
     if max(rows, columns) > MAX_SIDE or rows * columns > MAX_CELLS:
-        return (
-            f"expected a map within the limit of {MAX_CELLS:,} cells and {MAX_SIDE:,} a side, "
-            f"found {rows}×{columns}"
-        )
+        limit = f"the limit of {MAX_CELLS:,} cells and {MAX_SIDE:,} a side"
+        return f"expected a map within {limit}, found {rows}×{columns}"
     return None

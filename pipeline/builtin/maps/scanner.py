@@ -51,9 +51,9 @@ class Scanner(ABC):
         self._chunks = iter(chunks)
         self._window_column = 1
 
-    @abstractmethod
     def wanted(self) -> int:
-        """How many more cases the kernel may take."""
+        """Return how many more cases the kernel may take."""
+        return self.run_length
 
     @abstractmethod
     def step(self) -> list[Cases | Diagnostic]:

@@ -1,12 +1,11 @@
 """Generators of legal March cases. Each family aims at a mistake or a worst case."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import pairwise
 from random import Random
 
-from pipeline.builtin.maps.cutting import make_until
+from pipeline.builtin.maps.cutting import Answer, make_until
 from pipeline.builtin.march import rules
 from pipeline.builtin.march.parsing import unparse
 from pipeline.builtin.march.rules import ENEMY, FOREST, OPEN, ROAD, Hex, Rule, Terrain
@@ -38,9 +37,7 @@ _MIXES = {
 }
 
 
-def generate(
-    family: str, rng: Random, size: int | None, answer: Callable[[str], str | None]
-) -> str:
+def generate(family: str, rng: Random, size: int | None, answer: Answer) -> str:
     rows, columns = _shape(family, rng, size)
 
     def make() -> Terrain:

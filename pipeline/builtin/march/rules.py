@@ -114,19 +114,18 @@ class Search:
 
 def search(terrain: Terrain) -> Search:
     """Dijkstra's algorithm on (turn, points spent): O(tiles × log tiles)."""
-    if terrain[terrain.goal] & ENEMY:
-        return Search(None, frozenset(_arrivals(terrain, None)))
-    arrivals = _arrivals(terrain, terrain.goal)
-    if terrain.goal not in arrivals:
+    goal = None if terrain[terrain.goal] & ENEMY else terrain.goal
+    arrivals = _find_arrivals(terrain, goal)
+    if goal is None or goal not in arrivals:
         return Search(None, frozenset(arrivals))
-    route, place = [], terrain.goal
+    route, place = [], goal
     while move := arrivals[place]:
         route.append(move)
         place = move.source
     return Search(route[::-1], frozenset(arrivals))
 
 
-def _arrivals(terrain: Terrain, goal: Hex | None) -> dict[Hex, Move | None]:
+def _find_arrivals(terrain: Terrain, goal: Hex | None) -> dict[Hex, Move | None]:
     """The best move into each tile that is reached no later than `goal`."""
     full = 4 * terrain.points
     arrivals: dict[Hex, Move | None] = {terrain.start: None}
