@@ -31,7 +31,7 @@ def figure(traces: list[Figure], x_axis: Figure, y_axis: Figure, **layout: objec
 
 
 def label(text: object) -> str:
-    """Plotly reads tags in its labels."""
+    """Shorten and escape a label, since Plotly reads tags in it."""
     return escape(printable(shortened(str(text), 120)), quote=False)
 
 

@@ -30,7 +30,7 @@ def grade_charts(grades: Grades) -> Iterator[Chart]:
 
 
 def _named_axis(names: Sequence[str]) -> Figure:
-    """Positions with names, since Plotly would merge or reorder names that look alike."""
+    """Label an axis by position, since Plotly would merge or reorder names that look alike."""
     step = -(-len(names) // 40)
     ticks = list(range(0, len(names), step))
     labels = [label(names[at] if len(names[at]) < 36 else f"…{names[at][-34:]}") for at in ticks]

@@ -30,7 +30,7 @@ def highlights(analysis: Analysis) -> list[str]:
 
 
 def _choose_fits(analysis: Analysis) -> list[Fit]:
-    """Of a class's programs, only the best one's."""
+    """Choose the fits to describe: of a class's programs, only the best one's."""
     if analysis.grades is None:
         return analysis.fits[:_FITS_SHOWN]
     scores = dict(analysis.grades.scores.select("submission", "score").rows())

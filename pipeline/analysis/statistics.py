@@ -30,7 +30,7 @@ class Cause(StrEnum):
 
 
 def mark_outliers(rows: pl.DataFrame) -> pl.DataFrame:
-    """Adds `typical`, the median time of like cases, and for an outlier its `cause`."""
+    """Add `typical`, the median time of like cases, and for an outlier its `cause`."""
     peers = ("series", "band")
     rows = rows.with_columns(band=BAND).with_columns(
         typical=TIME.median().over(peers),
@@ -71,7 +71,7 @@ def _grouping(by: str, rows: pl.DataFrame) -> pl.Expr:
 
 
 def summarise(rows: pl.DataFrame, by: str) -> pl.DataFrame:
-    """The `summary` table, from `mark_outliers`'s rows. Failed cases are in no statistic."""
+    """Make the `summary` table from rows with their outliers marked. Failed cases aren't timed."""
     percentiles = {f"p{share}_ns": TIME.quantile(share / 100, "linear") for share in (50, 90, 99)}
     summary = rows.group_by(group=_grouping(by, rows).fill_null("unknown")).agg(
         count=TIME.count().cast(pl.Int64),
@@ -99,7 +99,7 @@ class Fit:
 
 
 def fit_growth(timed: pl.DataFrame, *, has_start_up: bool) -> list[Fit]:
-    """Least squares on the logarithms, for each series that has sizes.
+    """Fit each series' time against size, by least squares on the logarithms.
 
     A program's start-up would flatten the line. Its fastest run stands for that, and is taken off.
     """

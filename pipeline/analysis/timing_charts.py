@@ -88,7 +88,7 @@ def _cumulative(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Char
 
 
 def _thin_out(rows: pl.DataFrame, column: str) -> pl.DataFrame:
-    """The slowest row of each cell of a grid, and the extremes of both axes."""
+    """Keep the slowest row of each cell of a grid, and the extremes of both axes."""
     if rows.height <= _EVERY_POINT:
         return rows.with_columns(stands_for=pl.lit(1))
 

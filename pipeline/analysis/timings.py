@@ -15,7 +15,7 @@ _RAN_TO_ITS_END = ["AC", "WA", "PE", "MISSING", "EXTRA", "UNREADABLE"]
 
 @dataclass(frozen=True)
 class Timings:
-    """`series` is the problem or the submission: only times within one are alike."""
+    """A run's times. Only those of one `series`, a problem or a submission, are comparable."""
 
     rows: pl.DataFrame  # a null `time` is a failed case
     file_faults: pl.DataFrame
@@ -32,7 +32,7 @@ class Timings:
 
 
 def read_timings(run: Run) -> Timings | None:
-    """None for a run that timed nothing."""
+    """Read a run's times, or return None for a run that timed nothing."""
     if run.info["command"] == "solve":
         rows = read_table(run, "results", _RESULTS).with_columns(
             time=pl.when(pl.col("status") == "ok").then("solve_ns"), series="problem"
@@ -55,6 +55,6 @@ def read_timings(run: Run) -> Timings | None:
 
 
 def place(row: dict[str, object]) -> str:
-    """A row's submission, file and case, as far as it has them."""
+    """Name a row's submission, file and case, as far as it has them."""
     case = None if row["case"] is None else f"case {row['case']}"
     return ": ".join(str(part) for part in (row.get("submission"), row["file"], case) if part)

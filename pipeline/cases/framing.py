@@ -46,7 +46,7 @@ class Framing:
         return (f"{len(cases)}\n" if self.has_count else "") + between.join(parts) + "\n"
 
     def split(self, text: str) -> Iterator[str]:
-        """Blank lines are passed over, unless the count adds up only with them."""
+        """Yield each case. Blank lines are skipped, unless the count adds up only with them."""
         every = list(enumerate(text.removesuffix("\n").split("\n"), 1))
         if self._by_blanks:
             return self._cases(every)
@@ -62,7 +62,7 @@ class Framing:
             return False
 
     def _cases(self, lines: Sequence[Line], every: Sequence[Line] = ()) -> Iterator[str]:
-        """Each is a stretch of `every` line, so that it keeps the blank lines within it."""
+        """Yield each case as a stretch of `every` line, so that it keeps its blank lines."""
         at, found, wanted = 0, 0, None
         last = lines[-1][0] if lines else 1
         if self.has_count:

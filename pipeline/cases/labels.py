@@ -21,7 +21,7 @@ def write_answers(label: str | None, first: int, answers: Sequence[str | None]) 
 
 
 def label_of(output: bytes) -> str | None:
-    """The label, with `{}` for its number, if `output` starts with the first one."""
+    """Return the label, with `{}` for its number, if `output` starts with the first one."""
     match = _FIRST.match(output)
     if match is None or not match[1].strip():
         return None
@@ -38,7 +38,7 @@ def _at_line_start(label: str) -> "re.Pattern[bytes]":
 
 
 def split_at_labels(output: bytes, label: str) -> list[bytes] | None:
-    """What follows each label, if the labels count up from 1 and nothing precedes them."""
+    """Return what follows each label, if the labels count up from 1 and nothing precedes them."""
     leading, *parts = _at_line_start(label).split(output)
     numbers = [int(number) for number in parts[::2]]
     if leading.strip() or numbers != list(range(1, len(numbers) + 1)):

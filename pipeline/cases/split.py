@@ -110,7 +110,7 @@ def split_text(
 
 
 def _with_lines(cases: Iterable[object], text: str) -> Iterator[tuple[str, int]]:
-    """Each case with its line. A case that `split` rewrote takes the line after the last found."""
+    """Yield each case with its line. One that `split` rewrote takes the line last found."""
     position, line, searching = 0, 1, True
     if isinstance(cases, str):
         raise TypeError("split must give a list of cases, not one text")

@@ -19,7 +19,7 @@ _SPARE = 1000  # labels or lines that are looked at beyond those that the key ne
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """`output[start:body]` is the label, if any, and `output[body:end]` the answer."""
+    """One answer in an output: `[start:body]` is its label, if any, and `[body:end]` the rest."""
 
     start: int
     body: int
@@ -53,7 +53,7 @@ def _add_fault(alignment: Alignment, fault: str) -> Alignment:
 
 @lru_cache(maxsize=16)
 def _pattern(label: str) -> "re.Pattern[bytes]":
-    """The label in any letter case, spacing and punctuation."""
+    """Compile a pattern that matches the label in any letter case, spacing and punctuation."""
     before, _, after = (as_bytes(part) for part in label.partition("{}"))
     words = re.findall(rb"[^\s#]+", before)
     opening = rb"[ \t]*+".join(map(re.escape, words)) if words else b"#" if b"#" in before else b"^"
@@ -63,7 +63,7 @@ def _pattern(label: str) -> "re.Pattern[bytes]":
 
 
 def _find_labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":
-    """A debug line may mention a case. So only each number's most label-like mentions count,
+    """Find the labels. A debug line may mention a case, so only its likeliest mentions count,
     and any other that an answer follows."""
     label, cases = key.label or _USUAL_LABEL, len(key.parts)
     ranked: dict[int, list[tuple[int, re.Match[bytes]]]] = defaultdict(list)
@@ -126,7 +126,7 @@ def _align_by_labels(key: AnswerKey, output: bytes, labels: "list[re.Match[bytes
 
 
 def _trim(key: AnswerKey, case: int, output: bytes, span: Span) -> tuple[Span, list[Span]]:
-    """The lines that it takes to hold the key's number of tokens, and the lines after them."""
+    """Split a span after the line that holds the last of the key's number of tokens."""
     tokens = key.tokens[case - 1]
     wanted = 1 if tokens is None else len(tokens)
     if len(output[span.body : span.end].split(None, wanted)) <= wanted:
@@ -162,7 +162,7 @@ def _shape(tokens: list[bytes]) -> tuple[bool, ...]:
 
 
 def _align_by_position(key: AnswerKey, output: bytes) -> Alignment:
-    """By lines; by tokens where the output is evidently wrapped in another way."""
+    """Align by lines, or by tokens where the output is evidently wrapped in another way."""
     by_line = key.line_counts
     by_token = [1 if tokens is None else len(tokens) for tokens in key.tokens]
     lines = list(islice(_LINE.finditer(output), sum(by_line) + _SPARE))

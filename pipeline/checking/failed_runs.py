@@ -14,7 +14,7 @@ _BY_SEVERITY = (Verdict.WA, Verdict.UNREADABLE, Verdict.MISSING, Verdict.PE, Ver
 
 
 def mark_cut_short(key: AnswerKey, output: bytes, checker: TokenChecker, fault: Mark) -> Marks:
-    """The cases that were flushed keep their verdicts. The others, and the file, get `fault`."""
+    """Mark a failed run: flushed cases keep their verdicts; the rest and the file get `fault`."""
     lines = output[: output.rfind(b"\n") + 1]
     marks = mark_text(key, lines, checker)
     reached = [n for n in key.numbers if marks.cases.get(n, fault).verdict != Verdict.MISSING]
@@ -32,13 +32,13 @@ def mark_cut_short(key: AnswerKey, output: bytes, checker: TokenChecker, fault: 
 
 
 def file_verdict(marks: Marks) -> Verdict:
-    """One verdict for a file: how its run failed, or else its gravest fault."""
+    """Return one verdict for a file: how its run failed, or else its most severe fault."""
     failures = [each.verdict for each in marks.file if each.verdict not in _BY_SEVERITY]
     return [*failures, *(each for each in _BY_SEVERITY if each in marks.verdicts), Verdict.AC][0]
 
 
 def with_left_over_state(marks: Marks, passes_alone: dict[int, bool]) -> Marks:
-    """Notes the cases that fail in their file, but pass as an input of their own."""
+    """Add a note to each case that fails in its file, but passes as an input of its own."""
     cases, file = dict(marks.cases), list(marks.file)
     for case in marks.failed_cases:
         each = cases[case]

@@ -11,7 +11,7 @@ _SHOWN_CHARACTERS = 500
 
 
 def as_cell(text: bytes) -> str:
-    """An answer as a table shows it."""
+    """Return an answer as a table shows it."""
     if len(text) > 4 * _SHOWN_CHARACTERS:
         return f"{as_text(text[:_SHOWN_CHARACTERS])}… ({len(text):,} bytes)"
     return shortened(as_text(text.strip()), _SHOWN_CHARACTERS)
@@ -19,7 +19,7 @@ def as_cell(text: bytes) -> str:
 
 @dataclass(frozen=True, eq=False)
 class AnswerKey:
-    """`parts` holds what follows each case's label, up to the next case; None is left unmarked."""
+    """An expected output. `parts` has what follows each case's label; None is left unmarked."""
 
     parts: Sequence[bytes | None]
     label: str | None = None
@@ -29,7 +29,7 @@ class AnswerKey:
 
     @classmethod
     def from_text(cls, text: bytes, answers: Sequence[bytes] = ()) -> "AnswerKey":
-        """Cases go by labels; else by `answers`, where those are known; else by lines."""
+        """Divide a text into cases by its labels; else by `answers`, if known; else by lines."""
         label = labels.label_of(text)
         if label and (parts := labels.split_at_labels(text, label)) is not None:
             return cls(parts, label, text)
@@ -64,7 +64,7 @@ class AnswerKey:
         return as_cell(self.parts[number - 1] or b"")
 
     def alone(self, number: int) -> "AnswerKey":
-        """The key for an input that holds only this case."""
+        """Return the key for an input that holds only this case."""
         part = self.parts[number - 1] or b""
         return AnswerKey([part], self.label, self.label_text(1) + part, words=self.words)
 
@@ -78,12 +78,12 @@ class AnswerKey:
 
     @cached_property
     def numbers(self) -> list[int]:
-        """Of the cases that are marked."""
+        """List the numbers of the cases that are marked."""
         return [number for number, part in enumerate(self.parts, 1) if part is not None]
 
     @cached_property
     def expected(self) -> list[str]:
-        """For each of `numbers`."""
+        """List the answer of each case that is marked, as a table shows it."""
         return [as_cell(part) for part in self.parts if part is not None]
 
 

@@ -34,7 +34,7 @@ def mark(key: AnswerKey, output: bytes, checker: TokenChecker) -> Marks:
 
 
 def output_limit(keys: Sequence[AnswerKey]) -> int:
-    """Room for the longest answer file in UTF-32, and for plenty more."""
+    """Return a size limit with room for the longest answer file in UTF-32, and plenty more."""
     longest = max((sum(len(part or b"") + 24 for part in key.parts) for key in keys), default=0)
     return _SPARE_BYTES + (4 * longest >> 20 << 20)
 
@@ -51,7 +51,7 @@ def mark_text(key: AnswerKey, text: bytes, checker: TokenChecker) -> Marks:
 
 
 def _is_junk(text: bytes) -> bool:
-    """A stray control character in an otherwise readable output costs only its own case."""
+    """Say whether an output is binary. A stray control character doesn't make it so."""
     sample = text[:4096]
     return 20 * (sample.count(0) + len(_CONTROL.findall(sample))) > max(len(sample), 40)
 
@@ -97,7 +97,7 @@ class _Marker:
         return marks
 
     def _judge(self, case: int, span: Span) -> Mark | None:
-        """None for the key's own answer."""
+        """Mark one case, or return None if the output is the key's own answer."""
         part, label = self._key.parts[case - 1] or b"", self._key.label_text(case)
         written = self._output[span.start : span.end]
         if written == label + part and not span.fault:
@@ -118,7 +118,7 @@ class _Marker:
         return self._mark(Verdict.PE, span, message)
 
     def _is_joined(self, span: Span) -> bool:
-        """Whether no space parts it from the text before it."""
+        """Say whether the span follows the text before it without a space."""
         return span.start > 0 and len(self._output[span.start - 1 : span.start + 1].strip()) == 2
 
     def _answer(self, span: Span) -> str:

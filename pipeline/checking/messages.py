@@ -9,7 +9,7 @@ from pipeline.common.words import quoted
 
 
 def describe_mark(each: Mark, expected: str | None = None) -> str:
-    """The verdict, what was handed in, and why. It gives `expected` away, if that is passed."""
+    """Describe a verdict, what was handed in, and why. It reveals `expected`, if that is passed."""
     parts = [f"got {quoted(each.got, 100)}"] if each.got is not None else []
     if expected is not None and each.verdict != Verdict.PE:
         parts.append(f"expected {quoted(expected, 100)}")

@@ -51,7 +51,7 @@ class TokenChecker:
 
 
 def number(token: bytes) -> float | None:
-    """None for anything else, infinity included."""
+    """Read a token as a finite number, or return None."""
     value = math.inf
     if decimal := _DECIMAL.fullmatch(token):
         value = float(decimal[1] + (decimal[2] or b""))

@@ -32,7 +32,7 @@ def _rename(file: HandedIn, name: str | None) -> HandedIn:
 
 
 def group_by_pattern(children: Children, pattern: re.Pattern[str]) -> Grouped:
-    """Moodle's or Canvas's people, and the names that follow neither form."""
+    """Group a Moodle or Canvas export by person, and list the names that don't fit `pattern`."""
     people: dict[tuple[str, str], Submission] = {}
     others = []
     for child, files in children.items():
@@ -51,7 +51,7 @@ def group_by_pattern(children: Children, pattern: re.Pattern[str]) -> Grouped:
 
 
 def group_gradescope(children: Children) -> Grouped:
-    """A row for each member of each group, and the names that the metadata doesn't list."""
+    """Make a submission for each member of each group, and list the names without metadata."""
     if GRADESCOPE_METADATA not in children:
         raise CasewiseError(f"a Gradescope export has a {GRADESCOPE_METADATA}; found none")
     metadata = _read_metadata(children[GRADESCOPE_METADATA][0].entry)
@@ -74,7 +74,7 @@ def _member(record: object, child: str, files: Sequence[HandedIn]) -> Submission
 
 
 def is_canvas(names: Sequence[str]) -> bool:
-    """Dates and the like look the same, but Canvas gives a person one id, and a file one number."""
+    """Say whether names are Canvas's, and not dates: one id a person, and one number a file."""
     found = [match for name in names if (match := CANVAS.fullmatch(name))]
     people = {(match["id"], match["name"]) for match in found}
     uploads = {match["upload"] for match in found}
@@ -100,7 +100,7 @@ def _read_metadata(entry: Entry) -> dict[str, Any]:
 
 
 def _field(record: object, name: str) -> object:
-    """Ruby writes its keys with a leading colon."""
+    """Look a key up, with or without the leading colon that Ruby writes."""
     return record.get(f":{name}", record.get(name)) if isinstance(record, dict) else None
 
 

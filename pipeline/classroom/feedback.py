@@ -1,4 +1,4 @@
-"""What each student is told: the wrong cases, and what they handed in for them."""
+"""What each student is shown: the wrong cases, and what they handed in for them."""
 
 import re
 import sys
@@ -50,7 +50,7 @@ def feedback(
         f"Files passed: {score.files_passed:,} of {score.files_total:,}.",
         *([f"Note: {score.note}"] if score.note else []),
     ]
-    told: set[str] = set()
+    shown: set[str] = set()
     for name, key, each in zip(files, keys, marks, strict=True):
         if not each.passed:
             passed = len(key.numbers) - len(each.failed_cases)
@@ -59,20 +59,20 @@ def feedback(
             for fault in each.file:
                 first, *more = describe_mark(fault).split("\n")
                 # A compiler's message is the same for every file.
-                lines += [f"  {first}", *(f"    {line}" for line in more if first not in told)]
-                told.add(first)
+                lines += [f"  {first}", *(f"    {line}" for line in more if first not in shown)]
+                shown.add(first)
     return as_bytes("".join(f"{printable(line)}\n" for line in lines))
 
 
 def _case_lines(key: AnswerKey, marks: Marks, *, show_expected: bool) -> Iterator[str]:
-    """Neighbours with no output and the same fate share a line."""
+    """Describe the failed cases. Neighbours with no output and the same verdict share a line."""
 
-    def fate(position: tuple[int, int]) -> tuple[int, str]:
+    def group_key(position: tuple[int, int]) -> tuple[int, str]:
         index, case = position
         each = marks.cases[case]
         expected = key.shown(case) if show_expected else None
         return case - index if each.got is None else -case, describe_mark(each, expected)
 
-    for (_, text), run in groupby(enumerate(marks.failed_cases), fate):
+    for (_, text), run in groupby(enumerate(marks.failed_cases), group_key):
         first, *others = (case for _, case in run)
         yield f"  cases {first}–{others[-1]}: {text}" if others else f"  case {first}: {text}"

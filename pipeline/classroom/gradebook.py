@@ -54,7 +54,7 @@ class Gradebook:
         folder.check_free([*table_files(*TABLES), *self._feedback.values()])
 
     def write(self, graded: Iterable[tuple[Submission, Sequence[Marks]]]) -> None:
-        """Submissions come in order, each with its marks for each of the keys' `marked` tests."""
+        """Write the submissions in order, each with its marks for the keys' `marked` tests."""
         from pipeline.store.tables import write_table
 
         names = [test.name for test in self._keys.marked]

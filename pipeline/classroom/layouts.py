@@ -22,13 +22,13 @@ class FileMatcher(Protocol):
     def is_program(self) -> bool: ...
 
     def is_clutter(self, name: str) -> bool:
-        """Whether a file or a folder of this name is nobody's work."""
+        """Say whether a file or a folder of this name is nobody's work."""
 
     def is_named(self, path: str) -> bool:
-        """Whether a file at this path is one person's part of the work, rather than the whole."""
+        """Say whether a file at this path is a part of one person's work, and not all of it."""
 
     def is_plausible(self, name: str) -> bool:
-        """Whether a file of this name could be someone's whole work."""
+        """Say whether a file of this name could be someone's whole work."""
 
     def is_one_persons(self, paths: Sequence[str]) -> bool: ...
 
@@ -43,7 +43,7 @@ class SubmissionSet:
 def group_submissions(
     root: str, entries: list[Entry], folders: list[str], matcher: FileMatcher, layout: Layout
 ) -> SubmissionSet:
-    """`folders` names those found, so that an empty one is a submission too."""
+    """Group files into submissions. An empty one of `folders` is a submission too."""
     files = [HandedIn(entry.name, entry) for entry in entries]
     if layout == "single":
         return SubmissionSet(layout, [Submission(root, files)], [])
@@ -77,7 +77,7 @@ def _is_file(files: Sequence[HandedIn]) -> bool:
 
 
 def _is_container(name: str, files: Sequence[HandedIn]) -> bool:
-    """A folder or an archive, or what stands where one couldn't be read."""
+    """Say whether a child is a folder or an archive, even one that couldn't be read."""
     if not _is_file(files) or naming.is_archive(name) or naming.is_foreign_archive(name):
         return True
     return files[0].entry.fault is not None and "." not in name
@@ -99,7 +99,7 @@ def _detect_export(children: Children, matcher: FileMatcher) -> Layout:
 
 
 def _find_wrapper(children: Children, layout: Layout, matcher: FileMatcher) -> str | None:
-    """The lone folder that holds all the submissions, if there is one."""
+    """Return the lone folder that holds all the submissions, if there is one."""
     if "problem.yaml" in children and "submissions" in children:
         return "submissions"
     content = [
@@ -150,7 +150,7 @@ def _own_files(child: str, files: Sequence[HandedIn]) -> list[HandedIn]:
 def _group_plain(
     root: str, children: Children, matcher: FileMatcher, layout: Layout, *, has_others: bool
 ) -> SubmissionSet:
-    """Folders and loose files, by no platform's rules."""
+    """Group folders and loose files into submissions, by no platform's rules."""
     loose = [child for child, files in children.items() if not _is_container(child, files)]
     paths = {
         child: [f"{child}/{file.path}".rstrip("/") for file in files]

@@ -41,7 +41,7 @@ def mark_submissions(
 
 
 def broken_parts(files: Sequence[HandedIn]) -> list[str]:
-    """Why some of what was handed in can't be looked into."""
+    """List the reasons why some of what was handed in can't be read."""
     reasons = []
     for file in files:
         if naming.is_foreign_archive(file.path):

@@ -21,7 +21,7 @@ _ROLE_FOLDERS = ("input", "inputs", "in", "output", "outputs", "out")
 
 @dataclass
 class Pairing:
-    """By the index of the test."""
+    """Which of a submission's files answers which test, by the test's index."""
 
     outputs: dict[int, HandedIn] = field(default_factory=dict)
     ambiguous: dict[int, list[HandedIn]] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Pairer:
         self._matches = lru_cache(maxsize=1 << 16)(self._find)
 
     def _find(self, path: str) -> list[int]:
-        """The tests that a file at `path` fits best."""
+        """Return the tests that a file at `path` fits best."""
         name = naming.without_gz(path.rpartition("/")[2].casefold())
         if not self.is_plausible(name):
             return []
@@ -138,7 +138,7 @@ class Pairer:
 
 
 def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:
-    """Without the files that a later upload to Canvas, named with `-1` or the like, replaces."""
+    """Drop the files that a later upload to Canvas, named with `-1` or the like, replaces."""
 
     def replaces(later: HandedIn, earlier: HandedIn) -> bool:
         new, old = (file.path.partition("/")[0].lower() for file in (later, earlier))

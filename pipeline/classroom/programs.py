@@ -35,7 +35,7 @@ _BY_PRODUCTS = (".o", ".exe", ".class", ".pyc", ".toml", ".yaml")
 
 @dataclass(frozen=True)
 class SourceFiles:
-    """For `layouts`: each loose source file is one person's whole work."""
+    """The FileMatcher for programs: each loose source file is one person's whole work."""
 
     languages: Languages
     is_program = True
@@ -95,7 +95,7 @@ def find_program(
 def _headers_beside(
     submission: Submission, files: dict[str, bytes], languages: Languages, decoder: Decoder
 ) -> dict[str, bytes]:
-    """What a loose source file includes from its folder. In an export, those are others' files."""
+    """Read the headers that a loose source includes. In an export, those are others' files."""
     [first, *others] = submission.files
     if others or submission.lms_id or first.entry.member:
         return {}

@@ -61,7 +61,7 @@ def _read_rows(text: str, delimiter: str) -> list[list[str]]:
 
 
 def _bare(text: str) -> str:
-    """Letters and digits only, without accents: Canvas writes `Ana Müller` as `mullerana`."""
+    """Keep letters and digits, without accents: Canvas writes `Ana Müller` as `mullerana`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
@@ -84,7 +84,7 @@ def _read_person(cells: dict[str, str]) -> Person | None:
 
 
 def _spellings(name: str) -> set[str]:
-    """The name from each of its words on, as `Ada King` and `King, Ada` both give."""
+    """Return each rotation of a name's words, so that `Ada King` matches `King, Ada`."""
     words = [_bare(word) for word in re.split(r"[\s,_.]+", name)]
     return {"".join(words[turn:] + words[:turn]) for turn in range(len(words))} - {""}
 
@@ -108,7 +108,7 @@ class _Matcher:
         return self._by_name.get(_bare(submission.name), set())
 
     def by_id(self, submission: Submission) -> Person | None:
-        """A platform's ids and a roster's may be unrelated numbers, so the name has a say."""
+        """Find a person by id. A platform's ids may not be the roster's, so names count too."""
         namesakes = self.namesakes(submission)
         for identity in filter(None, (submission.email, submission.lms_id or submission.name)):
             people = self._by_id.get(_plain_id(identity), set())
@@ -126,7 +126,7 @@ def _may_be(person: Person, name: str) -> bool:
 
 
 def apply_roster(submissions: Sequence[Submission], roster: Sequence[Person]) -> list[Submission]:
-    """Matches by id, then by name. A match by id replaces a name that is an id, or Canvas's."""
+    """Match by id, then by name. A match by id replaces a name that is an id, or Canvas's."""
     matcher, result = _Matcher(roster), []
     matches = [matcher.by_id(each) for each in submissions]
     present = set(matches)

@@ -47,7 +47,7 @@ def _casewise(version: _Version = False) -> None:
 
 
 def build_app(arguments: Sequence[str]) -> typer.Typer:
-    """Only the command that runs is imported, if the first argument names it."""
+    """Build the application. If the first argument names a command, only that is imported."""
     app = typer.Typer(
         callback=_casewise,
         no_args_is_help=True,

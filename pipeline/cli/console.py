@@ -24,7 +24,7 @@ class Console(Progress):
 
     @property
     def width(self) -> int | None:
-        """The columns that a picture may take, or None to draw it in full."""
+        """Return the columns that a picture may take, or None to draw it in full."""
         import shutil
 
         return None if self.verbose else max(20, shutil.get_terminal_size((120, 0)).columns)

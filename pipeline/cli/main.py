@@ -26,7 +26,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _tune_process() -> None:
-    """Settings that a library may not make for its caller, but the command may for itself."""
+    """Make the process-wide settings that the command may, but a library may not."""
     # Arrow's own allocator reserves a gigabyte of addresses, which fails under `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     system.keep_freed_memory()

@@ -17,7 +17,7 @@ SHOWN = 20  # messages of a kind, without --verbose
 
 
 def discard_output() -> None:
-    """After a broken pipe, so that the flush at exit doesn't fail again."""
+    """Send the output nowhere after a broken pipe, so that the flush at exit succeeds."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -97,7 +97,7 @@ def _width(text: str) -> int:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
-    """`align` has `<` or `>` for each column."""
+    """Print a table. `align` has `<` or `>` for each column."""
     lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):

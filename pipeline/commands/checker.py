@@ -17,7 +17,7 @@ _TOLERANCES = {
     "float_absolute_tolerance": ("absolute_tolerance",),
     "float_relative_tolerance": ("relative_tolerance",),
 }
-_CASES_TOLD = 1000
+_CASES_SHOWN = 1000
 
 
 def parse_flags(flags: Sequence[str]) -> TokenChecker:
@@ -39,7 +39,7 @@ def parse_flags(flags: Sequence[str]) -> TokenChecker:
 
 
 def check(test: Path, answer: Path, feedback_dir: Path, output: bytes, rules: TokenChecker) -> bool:
-    """Whether `output` is accepted. If not, `judgemessage.txt` names the wrong cases."""
+    """Say whether `output` is accepted. If not, `judgemessage.txt` names the wrong cases."""
     test.stat()
     if not feedback_dir.is_dir():
         raise CasewiseError(f"{feedback_dir} is not a folder; the feedback folder must exist")
@@ -52,7 +52,7 @@ def check(test: Path, answer: Path, feedback_dir: Path, output: bytes, rules: To
     marks = mark(key, output, rules)
     failed = marks.failed_cases
     lines = [f"{len(failed):,} of {counted(len(key.parts), 'case')} wrong"]
-    for case in failed[:_CASES_TOLD]:
+    for case in failed[:_CASES_SHOWN]:
         lines.append(f"case {case}: {describe_mark(marks.cases[case], key.shown(case))}")
     lines += map(describe_mark, marks.file)
     scratch = feedback_dir / ".judgemessage.tmp"

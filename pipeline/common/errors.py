@@ -24,7 +24,7 @@ class FaultFound(CasewiseError):
 
 
 def cause_of(error: BaseException) -> str:
-    """An error in plain words, without Python's `[Errno 13]`."""
+    """Describe an error in plain words, without Python's `[Errno 13]`."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror[0].lower() + error.strerror[1:]
     return str(error) or type(error).__name__

@@ -6,7 +6,7 @@ _DIGITS = re.compile(r"([0-9]+)")
 
 
 def natural(name: str) -> tuple[str, str]:
-    """A sort key that puts `2.in` before `10.in`, ignores case, and keeps a folder together."""
+    """Return a sort key: `2.in` before `10.in`, letter case ignored, and a folder together."""
     parts = _DIGITS.split(name.casefold().replace("/", "\0"))
     parts[1::2] = [f"0{chr(len(digits.lstrip('0')))}{digits.lstrip('0')}" for digits in parts[1::2]]
     return "".join(parts), name

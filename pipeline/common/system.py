@@ -16,7 +16,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def usable_cores() -> int:
-    """The cores that this process may use: its affinity, and a container's CPU quota."""
+    """Count the cores that this process may use, by its affinity and a container's CPU quota."""
     if not hasattr(os, "sched_getaffinity"):
         return os.cpu_count() or 1
     cores = len(os.sched_getaffinity(0))
@@ -104,7 +104,7 @@ def _nameless_file() -> int:
 
 
 def worker_options(inherited: tuple[int, ...]) -> dict[str, Any]:
-    """Popen options for a child that the terminal's Ctrl-C doesn't reach, with roomy pipes."""
+    """Return Popen options for a child that the terminal's Ctrl-C doesn't reach."""
     if sys.platform == "win32":
         import subprocess
 
@@ -177,7 +177,7 @@ def on_hang_up(handler: Callable[..., None]) -> None:
 
 
 def how_it_ended(code: int) -> str:
-    """A process's return code in words."""
+    """Describe a process's return code in words."""
     if code >= 0:
         return f"exit code {code}"
     try:

@@ -11,14 +11,14 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def duration(nanoseconds: float) -> str:
-    return _scaled(nanoseconds, _TIME_UNITS, "ns")
+    return _scale(nanoseconds, _TIME_UNITS, "ns")
 
 
 def byte_size(count: float) -> str:
-    return _scaled(count, _SIZE_UNITS, "bytes")
+    return _scale(count, _SIZE_UNITS, "bytes")
 
 
-def _scaled(amount: float, units: Sequence[tuple[float, str]], smallest: str) -> str:
+def _scale(amount: float, units: Sequence[tuple[float, str]], smallest: str) -> str:
     for size, unit in units:
         if amount >= size:
             scaled = amount / size
@@ -27,13 +27,13 @@ def _scaled(amount: float, units: Sequence[tuple[float, str]], smallest: str) ->
 
 
 def printable(text: str) -> str:
-    """`text` with control characters and undecodable bytes spelled out, safe on a terminal."""
+    """Spell out control characters and undecodable bytes, so that `text` is safe to print."""
     if text.isprintable():
         return text
-    return "".join(map(_spelled, text))
+    return "".join(map(_spell_out, text))
 
 
-def _spelled(character: str) -> str:
+def _spell_out(character: str) -> str:
     if character.isprintable() or character in "\xa0\u3000":
         return character
     if "\udc80" <= character <= "\udcff":

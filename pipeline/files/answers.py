@@ -13,7 +13,7 @@ MAX_ANSWER_BYTES = 256 << 20
 
 
 def read_answer(test: InputFile, decoder: Decoder) -> tuple[Entry, bytes] | None:
-    """The existing answer file and its decoded text. Raises Unreadable if two conflict."""
+    """Read and decode the existing answer file. Raises Unreadable if two conflict."""
     found = []
     for entry in test.answers:
         try:
@@ -56,7 +56,7 @@ class AnswerNames:
         return folder + slash + naming.answer_name(base_name, self._suffix)
 
     def claim(self, test: InputFile) -> str:
-        """A path in the run's `answers/`, or an absolute one beside the input."""
+        """Reserve a path in the run's `answers/`, or an absolute one beside the input."""
         path, longer = self.usual(test), self._place(test)
         if test.has_rival:
             path = longer = longer + self._suffix

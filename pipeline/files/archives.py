@@ -19,7 +19,7 @@ Listing = list[Entry | Skipped]
 
 @dataclass
 class _Budget:
-    """Shared by an archive and all those inside it."""
+    """How far an archive and all those inside it may expand together."""
 
     limit: int
     bytes: int = 0
@@ -35,7 +35,7 @@ class _Budget:
 
 
 class ArchiveReader:
-    """Entries stay readable until `close`. A member above `largest_file` is never expanded."""
+    """Lists archives, whose entries stay readable until `close`, if within `largest_file`."""
 
     def __init__(self, largest_file: int | None, decoder: Decoder) -> None:
         self._decoder = decoder
@@ -48,7 +48,7 @@ class ArchiveReader:
         self._spool.close()
 
     def listing(self, archive: Entry, prefix: str) -> Listing:
-        """Its files, named from `prefix`. A broken archive is one entry with a fault."""
+        """List an archive's files under `prefix`. A broken one is one entry with a fault."""
         return self._list(archive, prefix, _Budget(expansion_limit(archive.size)), 1)
 
     def _list(self, archive: Entry, prefix: str, budget: _Budget, depth: int) -> Listing:

@@ -31,7 +31,7 @@ class InputFile:
 
 
 def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[InputFile]:
-    """The inputs in natural order. What is passed over is added to `walker.skipped`."""
+    """List the inputs in natural order, and add the other files to `walker.skipped`."""
     walker.walk(paths)
     named = {path.as_posix() for path in paths}
     entries = walker.entries if glob else _within_package_tests(walker, named)
@@ -63,7 +63,7 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
 
 
 def lone_answers(walker: Walker) -> list[InputFile]:
-    """Each answer file as a test of its own, after `discover` has found no input for it."""
+    """Make each answer file a test of its own, after `discover` has found no input for it."""
     found = [each for each in walker.entries if naming.role_of(each.base_name) is Role.ANSWER]
     names = {entry.name for entry in found}
     walker.skipped[:] = [each for each in walker.skipped if each.name not in names]
@@ -82,7 +82,7 @@ def _reason_skipped(entry: Entry, role: Role, glob: str | None) -> str:
 
 
 def _matches(entry: Entry, glob: str) -> bool:
-    """A pattern without `/` is for the file's name, at any depth."""
+    """Say whether a file matches. A pattern without `/` is for its name, at any depth."""
     if "/" not in glob:
         return fnmatchcase(entry.base_name, glob)
     return _parts_match(entry.name.split("/"), glob.removeprefix("./").split("/"))
@@ -98,7 +98,7 @@ def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
 
 
 def _within_package_tests(walker: Walker, named: set[str]) -> list[Entry]:
-    """An ICPC package keeps inputs that are invalid on purpose outside these two folders."""
+    """Keep only an ICPC package's sample and secret tests; others may be invalid on purpose."""
     entries = walker.entries
     roots = [e.name.removesuffix("problem.yaml") for e in entries if e.base_name == "problem.yaml"]
     for root in roots:
@@ -113,7 +113,7 @@ def _within_package_tests(walker: Walker, named: set[str]) -> list[Entry]:
 
 
 def _neighbours(paths: Sequence[Path]) -> list[Entry]:
-    """Files that no walk reaches: beside a named file, or in the sibling of a named `input`."""
+    """List the files beside a named file, or in the `output` beside a named `input` folder."""
     holders = {path if path.is_dir() else path.parent for path in paths}
     root = os.path.commonpath(list(holders))
     folders = {path.parent.as_posix() for path in paths if not path.is_dir()}
@@ -175,7 +175,7 @@ def _differ_in_case(first: str, second: str) -> bool:
 
 
 def _reject_duplicates(inputs: list[InputFile]) -> list[InputFile]:
-    """An archive can hold two members of one name. Neither is guessed to be the right one."""
+    """Turn two archive members of one name into one fault, rather than guess between them."""
     unique: list[InputFile] = []
     for test in inputs:
         if unique and unique[-1].name == test.name:

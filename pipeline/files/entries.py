@@ -17,12 +17,12 @@ new_hasher = xxhash.xxh3_128
 
 
 class Unreadable(Exception):
-    """The message says why, without the file's name."""
+    """A file can't be read. The message says why, without the file's name."""
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An archive counts as a folder, in `name` and in `location`."""
+    """A file that was found. An archive counts as a folder, in `name` and in `location`."""
 
     name: str  # as in the tables
     location: str  # absolute, with "/"
@@ -35,7 +35,7 @@ class Entry:
         return self.name.rpartition("/")[2]
 
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
-        """The content, expanded if the name ends in `.gz`."""
+        """Yield the content, expanded if the name ends in `.gz`."""
         if self.fault:
             raise Unreadable(self.fault)
         try:

@@ -130,7 +130,7 @@ def _open_zip_member(opener: Opener, handles: ZipHandles, info: zipfile.ZipInfo)
 
 
 def tar_members(opener: Opener) -> Iterator[Member]:
-    """Each member can be opened only until the next is asked for."""
+    """Yield a tar's members. Each can be opened only until the next is asked for."""
     with opener() as file:
         magic = file.read(6)
         file.seek(0)

@@ -68,12 +68,12 @@ def stem(base_name: str) -> str:
 
 
 def owner(base_name: str) -> str:
-    """`ada.king` of `ada.king.out` and of `ada.king.out.txt`."""
+    """Return the person in a file's name: `ada.king` of `ada.king.out` or `ada.king.out.txt`."""
     return re.sub(r"(?<=.)\.(out|ans)$", "", stem(base_name), flags=re.IGNORECASE)
 
 
 def answer_name(base_name: str, suffix: str = DEFAULT_SUFFIX) -> str:
-    """The default suffix stands for each layout's own: `.ans`, `.txt` or Polygon's `.a`."""
+    """Name an input's answer. The default suffix means the layout's: `.ans`, `.txt` or `.a`."""
     usual = suffix == DEFAULT_SUFFIX
     if numbered := _NUMBERED_INPUT.fullmatch(without_gz(base_name)):
         return f"output{numbered[1]}{'.txt' if usual else suffix}"
@@ -81,7 +81,7 @@ def answer_name(base_name: str, suffix: str = DEFAULT_SUFFIX) -> str:
 
 
 def possible_answers(base_name: str) -> list[str]:
-    """The names that an existing answer may have, in the input's folder."""
+    """Return the names that an existing answer may have, in the input's folder."""
     bare = stem(base_name)
     endings = (".ans", ".out", ".a", ".ans.txt", ".out.txt")
     names = [answer_name(base_name), answer_name(base_name, ".out")]
@@ -89,7 +89,7 @@ def possible_answers(base_name: str) -> list[str]:
 
 
 def output_folder(folder: str) -> str | None:
-    """The sibling `output` of a folder called `input`."""
+    """Return the sibling `output` of a folder called `input`."""
     parent, slash, name = folder.rpartition("/")
     sibling = {"input": "output", "inputs": "outputs", "in": "out"}.get(name.lower())
     if sibling is None:

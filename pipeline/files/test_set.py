@@ -33,7 +33,7 @@ class TestSet:
 
 
 def run_folder_reason(folder: Path) -> str | None:
-    """Why a scan passes `folder` over, if it does. `-o` may have named a folder of inputs."""
+    """Say why a scan skips `folder`, if it does. `-o` may have named a folder of inputs."""
     if folder.name in _RUN_SUBFOLDERS and manifest.holds_results(folder.parent):
         return "part of a run folder"
     if not manifest.holds_results(folder):
@@ -47,7 +47,7 @@ def run_folder_reason(folder: Path) -> str | None:
 def find_tests(
     paths: Sequence[Path], glob: str | None, decoder: Decoder, *, or_answers: bool = False
 ) -> Iterator[TestSet]:
-    """With `or_answers`, answer files stand for the tests where there are no inputs."""
+    """Find the tests. With `or_answers`, answer files stand for them if there are no inputs."""
     if not paths:
         yield TestSet(paths, [], [], decoder)
         return

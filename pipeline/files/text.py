@@ -97,7 +97,7 @@ class Decoder:
 
     @property
     def guesses(self) -> dict[str, list[str]]:
-        """The files that were read in each guessed code page."""
+        """Return the files that were read in each guessed code page."""
         files = defaultdict(list)
         for name, encoding in self._guessed.items():
             files[encoding].append(name)

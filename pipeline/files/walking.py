@@ -51,7 +51,7 @@ class Walker:
             self._archives.close()
 
     def walk(self, paths: Sequence[Path]) -> None:
-        """Names are relative to the deepest folder or archive that holds all of `paths`."""
+        """List `paths`, with names relative to the deepest folder or archive that holds all."""
         paths = sorted(set(paths))
         statuses = [stat_path(path) for path in paths]
         root = Path(os.path.commonpath(paths))
@@ -132,6 +132,6 @@ def stat_path(path: Path) -> os.stat_result:
 
 
 def shown_path(path: Path) -> str:
-    """`path` as the user would type it."""
+    """Return `path` as the user would type it."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -63,7 +63,7 @@ class Scorer:
         return {"submission": [submission.id] * len(columns["case"]), **columns}
 
     def scores(self, submission: Submission, marks: Sequence[Marks]) -> tuple[Score, Columns]:
-        """The submission's row of `scores`, and its rows of `file_scores`."""
+        """Return the submission's row of `scores`, and its rows of `file_scores`."""
         passed = [n - len(each.failed_cases) for n, each in zip(self._totals, marks, strict=True)]
         whole = [int(each.passed) for each in marks]
         unjudged = [not each.passed and Verdict.JE in each.verdicts for each in marks]

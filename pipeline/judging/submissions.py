@@ -41,7 +41,7 @@ class NoProgram:
 
 
 def assign_ids(submissions: Sequence[Submission]) -> list[Submission]:
-    """In natural order, each with its unique id: the name, and more where two share one."""
+    """Sort submissions, and give each a unique id: its name, and more where two share one."""
     # As the tables will hold them, so that two undecodable names can't turn into one there.
     names = [as_bytes(each.name).decode("utf-8", "backslashreplace") for each in submissions]
     sharing, taken, result = Counter(names), set(names), []

@@ -17,7 +17,7 @@ Returned = TypeVar("Returned")
 
 @dataclass(frozen=True)
 class Option:
-    """Without a `default`, an option that isn't given stays None, so the Task's value holds."""
+    """Declares an option. Without a `default` it is None unless given: the Task's value holds."""
 
     panel: str
     help: str

@@ -34,7 +34,7 @@ def open_task(
     needs_solver: bool = True,
     or_answers: bool = False,
 ) -> Iterator[tuple[Task, Backend]]:
-    """With `or_answers`, answer files stand for the tests where there are no inputs."""
+    """Open the task and backend. With `or_answers`, answer files may stand for the inputs."""
     _check_together(options, needs_solver=needs_solver)
     decoder = Decoder(options.get("encoding"))
     with ExitStack() as stack:

@@ -49,7 +49,7 @@ class AnswerFiles:
         self._any_problem = Recogniser(Task(task.tests, task.limits, task.checker), backend)
 
     def renaming(self, test: InputFile) -> str | None:
-        """A warning, if the answer can't have its usual name."""
+        """Return a warning, if the answer can't have its usual name."""
         path, usual = self._names.claim(test), self._names.usual(test)
         if path == usual:
             return None
@@ -57,14 +57,14 @@ class AnswerFiles:
         return f"its answer is named {own}, since {taken} is another input's or is an input"
 
     def place(self, test: InputFile, answer: AtomicFile) -> Callable[[], None] | None:
-        """Returns what finishes the writing, if anything is left to do. Raises NotWritten."""
+        """Place the answer, and return any step that is left to do. Raises NotWritten."""
         name = self._names.claim(test)
         try:
             if self._beside:
                 self._place_beside(test, Path(name), answer)
                 return None
             name = f"answers/{name}"
-            self._guard_inputs(self._folder.path / name)
+            self._refuse_input(self._folder.path / name)
             if not self._folder.has_room_for(name, answer):
                 raise NotWritten(
                     f"kept {self._folder.path / name}, which differs from the answer and isn't "
@@ -82,7 +82,7 @@ class AnswerFiles:
                 "is inside an archive, so its answer can't go beside it; drop --beside"
             )
         if os.path.lexists(path):
-            self._guard_inputs(path)
+            self._refuse_input(path)
             if file_hash(path) == answer.hash:
                 answer.discard()
                 return
@@ -93,14 +93,14 @@ class AnswerFiles:
         answer.copy_to(path)
 
     def stale(self, test: InputFile) -> str | None:
-        """A message if an answer stands beside an input that has none."""
+        """Return a message if an answer stands beside an input that has none."""
         path = Path(self._names.claim(test))
         if self._beside and not test.entry.member and os.path.lexists(path):
             return f"kept {shown_path(path)}, but its input has no answer now; mend or remove them"
         return None
 
     def conflict(self, test: InputFile) -> str | None:
-        """A message if the answer files beside an input disagree, one just written included."""
+        """Return a message if the answer files beside an input disagree, a new one included."""
         answers = {each.location: each for each in test.answers}
         path = Path(self._names.claim(test))
         if answers and self._beside and path.is_file():
@@ -115,8 +115,8 @@ class AnswerFiles:
             return f"kept {older}, which differs from the answer now in {path.name}; remove it"
         return None
 
-    def _guard_inputs(self, path: Path) -> None:
-        """Even --force replaces no input: not through a link, nor one that --glob left out."""
+    def _refuse_input(self, path: Path) -> None:
+        """Refuse to replace an input, even through a link or one that --glob left out."""
         if not (self._folder.force and path.is_file()):
             return
         opened = self._any_problem.open(InputFile(_entry(path), certain=False))

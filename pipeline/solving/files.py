@@ -28,7 +28,7 @@ _Results = Solved | list[Diagnostic]
 
 
 class SolvedFile:
-    """Iterating gives its rows, and what is wrong with it as a whole. Finish before the next."""
+    """Yields a file's rows, and its faults as a whole. Read it to its end before the next."""
 
     def __init__(self, opened: OpenedFile, results: Iterable[_Results], progress: Progress) -> None:
         self.opened, self.task, self.name = opened, opened.task, opened.test.name

@@ -44,7 +44,7 @@ class Solved:
 
 @dataclass(frozen=True)
 class SolveJob(Job[Solved]):
-    """Each case is a step."""
+    """Solves consecutive cases, each as one step."""
 
     solver: Solver
     cases: Cases
@@ -106,7 +106,7 @@ class SolveJob(Job[Solved]):
         return Solved(outcomes, self.cases.lines, digests, worker, len(data), self.is_split_check)
 
     def _mark_slow(self, outcomes: Outcomes) -> None:
-        """A case that ended before the parent could stop it is over the limit all the same."""
+        """Time out each case that was over the limit, but ended before it could be stopped."""
         seconds = self.limits.case_timeout
         for index, times in enumerate(zip(outcomes.parse_ns, outcomes.solve_ns, strict=True)):
             if sum(filter(None, times)) > seconds * 1e9:

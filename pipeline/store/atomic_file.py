@@ -12,7 +12,7 @@ _HELD_BYTES = 1 << 20
 
 
 def file_hash(path: Path) -> str | None:
-    """None where there is no ordinary file to read."""
+    """Hash a file, or return None if there is no ordinary file to read."""
     with suppress(OSError):
         if path.is_file():
             hasher = xxhash.xxh3_128()
@@ -63,7 +63,7 @@ class AtomicFile:
         self._scratch.replace(path)
 
     def copy_to(self, path: Path) -> None:
-        """`move_to` for a path that may be on another file system."""
+        """Do as `move_to`, for a path that may be on another file system."""
         self._spill().close()
         near = path.with_name(f".casewise-{os.getpid()}.tmp")
         try:

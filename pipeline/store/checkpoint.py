@@ -65,7 +65,7 @@ class Checkpoint:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        """An interrupted run keeps what it has finished."""
+        """Stop saving. An interrupted run first saves what it has finished."""
         with suppress(OSError):
             if kind is KeyboardInterrupt:
                 self._save()
@@ -126,7 +126,7 @@ class Checkpoint:
     def close_file(
         self, record: FileRecord, warning: str | None, then: Callable[[], None] | None
     ) -> None:
-        """`then` is called once the file is saved: an answer that is visible can be resumed."""
+        """End a file. `then` runs once it is saved, so a visible answer can be resumed."""
         self.records.append(record)
         self._closed.append((SavedFile(record, self._file_start, warning), then))
         if warning and record.cases:

@@ -14,7 +14,7 @@ Manifest = dict[str, Any]
 
 
 def read(folder: Path) -> Manifest | None:
-    """None if `folder` holds no run of ours."""
+    """Read a folder's `run.json`, or return None if it holds no run of ours."""
     try:
         content = json.loads((folder / NAME).read_bytes()) if (folder / NAME).is_file() else None
     except (OSError, ValueError):
@@ -40,7 +40,7 @@ def check_version(folder: Path, manifest: Manifest) -> None:
 
 
 def encoded(manifest: Manifest) -> bytes:
-    """A line for each key, and for each item of a long one. `indent` is far slower."""
+    """Write JSON with a line for each key, and each item of a long one. `indent` is far slower."""
 
     def value(item: object) -> str:
         if isinstance(item, list) and item and isinstance(item[0], dict):
@@ -52,13 +52,13 @@ def encoded(manifest: Manifest) -> bytes:
 
 
 def recent_runs() -> list[tuple[Path, Manifest]]:
-    """The runs in `outputs/`, the latest first."""
+    """Return the runs in `outputs/`, the latest first."""
     folders = list(OUTPUTS.iterdir()) if OUTPUTS.is_dir() else []
     runs = [(folder, manifest) for folder in folders if (manifest := read(folder))]
     return sorted(runs, key=lambda run: run[1].get("started", ""), reverse=True)
 
 
 def holds_results(folder: Path) -> bool:
-    """Whether a scan for tests should pass `folder` over. A generated test set is to be read."""
+    """Say whether a folder holds a run's results, and not a generated test set."""
     manifest = read(folder)
     return manifest is not None and manifest.get("command") != "generate"

@@ -36,7 +36,7 @@ class Run:
 
     @property
     def ok(self) -> bool:
-        """Whether the run finished and found no fault: the command's exit code was 0."""
+        """Say whether the run finished and found no fault: the command's exit code was 0."""
         return bool(self.info["finished"]) and not self.info.get("faults")
 
     def __repr__(self) -> str:

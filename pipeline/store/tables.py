@@ -26,7 +26,7 @@ _NEARLY_UNIQUE = ("digest", "line", "case", "parse_ns", "solve_ns", "spread_ns")
 
 
 class TableWriter:
-    """Rows must come in their final order."""
+    """Writes one table's rows, which must come in their final order."""
 
     def __init__(self, folder: RunFolder, table: str, threads: ThreadPoolExecutor) -> None:
         self._table, self._threads = table, threads
@@ -107,7 +107,7 @@ class TableWriter:
 
 
 def _escape_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """`column` with a leading `'` on each text that a spreadsheet would run."""
+    """Put a `'` before each text that a spreadsheet would run as a formula."""
 
     def is_formula(texts: Any) -> Any:
         formulas = pc.match_substring_regex(texts, _FORMULA)
@@ -120,7 +120,7 @@ def _escape_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 @contextmanager
 def write_table(folder: RunFolder, table: str) -> Iterator[TableWriter]:
-    """Both files get their names only when both are whole."""
+    """Write a table as Parquet and CSV. Both files get their names only when both are whole."""
     with ThreadPoolExecutor(2) as threads:
         writer = TableWriter(folder, table, threads)
         try:

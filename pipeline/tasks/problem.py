@@ -45,40 +45,40 @@ class Problem:
     """The least and the greatest `size` that `generate` takes."""
 
     def split(self, text: str) -> Iterable[str]:
-        """The text of each case of a file, in order."""
+        """Return the text of each case of a file, in order."""
         raise MissingPart(self, "split")
 
     def parse(self, case: str) -> Any:
-        """What `solve` is given. It is timed apart, as `parse_ns`."""
+        """Turn a case into what `solve` is given. It is timed apart, as `parse_ns`."""
         return case
 
     def solve(self, case: Any) -> object:
-        """The answer without its label: text, a number or a `Solution`."""
+        """Return the answer without its label: text, a number or a `Solution`."""
         raise MissingPart(self, "solve")
 
     def warm_up(self) -> None:
-        """Work to do once in each process, outside every case's time."""
+        """Do what is needed once in each process, outside every case's time."""
 
     def recognises(self, head: str) -> bool:
-        """Whether a file that starts with `head` is an input of this installed problem."""
+        """Say whether a file that starts with `head` is an input of this installed problem."""
         return False
 
     def check(self, case: str) -> Iterable[str]:
-        """Each way in which a solvable case breaks the statement."""
+        """Yield each way in which a solvable case breaks the statement."""
         raise MissingPart(self, "check")
 
     def join(self, cases: Sequence[str]) -> str:
-        """An input file that holds `cases`: the reverse of `split`."""
+        """Return an input file that holds `cases`: the reverse of `split`."""
         raise MissingPart(self, "join")
 
     def generate(self, family: str, rng: Random, size: int | None) -> str:
-        """One legal case. `size` is what the user asked for, if anything."""
+        """Return one legal case. `size` is what the user asked for, if anything."""
         raise MissingPart(self, "generate")
 
     def shrink(self, case: str) -> Iterable[str]:
-        """Legal cases that are simpler than `case`, the boldest first."""
+        """Yield legal cases that are simpler than `case`, the largest change first."""
         return ()
 
     def draw(self, case: str) -> str:
-        """A picture of the case for the terminal."""
+        """Draw the case for the terminal."""
         raise MissingPart(self, "draw")

@@ -35,7 +35,7 @@ def read_program_task(base: Task, model: ModelSolution, framing: Framing | None)
 
 @dataclass(frozen=True)
 class FramedFormat(CaseFormat):
-    """Without a framing, a whole file is one case."""
+    """Divides a file as `--split` says. Without a framing, a whole file is one case."""
 
     framing: Framing | None
 
@@ -59,7 +59,7 @@ class ProgramSolver(Solver):
     takes_whole_files: bool = False  # in spite of the framing, to check the split
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
-        """The launcher keeps the time here, so the heartbeat stays idle."""
+        """Run the program on each case. The launcher keeps the time, not the heartbeat."""
         return Outcomes.concat(self._run(cases.text(index), repeat) for index in range(len(cases)))
 
     def _run(self, case: str, repeat: int) -> Outcomes:

@@ -64,7 +64,7 @@ def timed_outcome(
 
 
 def as_solution(result: object) -> Solution:
-    """What a user's `solve` returned, in the types that the `results` table can hold."""
+    """Convert what a user's `solve` returned to the types that the `results` table can hold."""
     given = result if isinstance(result, Solution) else Solution(result)  # type: ignore[arg-type]
     if given.answer is None:
         raise TypeError("solve returned None; return the answer")
@@ -84,7 +84,7 @@ def _median(values: Sequence[int]) -> int:
 
 
 def describe_error(error: BaseException, problem: object) -> str:
-    """An exception, with the last line of the problem's own file that it passed through."""
+    """Describe an exception, with the last line of the problem's own file that it passed."""
     module = sys.modules.get(type(problem).__module__)
     return describe_error_in(error, getattr(module, "__file__", None))
 

@@ -24,7 +24,7 @@ _module_numbers = count()
 
 @dataclass(frozen=True)
 class ProblemFile:
-    """It carries its source, so a cluster needs no copy and an edit can't change a run halfway."""
+    """A problem's file with its source, so a cluster needs no copy and edits can't reach a run."""
 
     path: str
     source: bytes

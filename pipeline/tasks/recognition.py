@@ -86,7 +86,7 @@ class Recogniser:
         raise tests.none_found(skipped)
 
     def open(self, test: InputFile, *, lint: bool = False) -> OpenedFile | Skipped:
-        """With `lint`, the file's whitespace is checked while its text is read."""
+        """Open a test. With `lint`, its whitespace is checked while its text is read."""
         file, decoder = OpenedFile(test), self._task.tests.decoder
         if lint:
             from pipeline.files.whitespace_lint import stream_and_lint
@@ -118,7 +118,7 @@ class Recogniser:
         return file
 
     def _is_input(self, file: OpenedFile, severity: Severity) -> bool:
-        """Whether a file that its name doesn't settle is an input, be it a faulty one."""
+        """Say whether a file that its name doesn't settle is an input, be it a faulty one."""
         test = file.test
         if file.match is Match.YES or (test.answers and severity is Severity.FAILED):
             return True

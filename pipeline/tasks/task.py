@@ -46,7 +46,7 @@ class Solver(Protocol):
 
     @property
     def is_quick(self) -> bool:
-        """Whether its time is sure to be small for a small input."""
+        """Say whether its time is sure to be small for a small input."""
         return False
 
     def warm_up(self) -> None:
@@ -107,7 +107,7 @@ class Limits:
 
     @property
     def set_up_timeout(self) -> float:
-        """The seconds allowed for loading a problem, warming it up, or splitting a whole file."""
+        """Give the seconds allowed for loading a problem, warming up, or splitting a file."""
         return max(60, 10 * self.case_timeout)
 
 

@@ -60,7 +60,7 @@ def _draw_text(
 
 
 def _runs(rows: Iterable[str], pattern: str) -> Iterator[str]:
-    """One rectangle for each run of like cells, which keeps a large map's file small."""
+    """Yield a rectangle for each run of like cells, which keeps a large map's file small."""
     for number, row in enumerate(rows):
         for run in re.finditer(pattern, row):
             yield f"M{run.start()} {number}h{len(run[0])}v1h-{len(run[0])}z"

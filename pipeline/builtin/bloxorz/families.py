@@ -74,7 +74,7 @@ def _place_box(cells: Cells, rng: Random, lying: float) -> str:
 
 
 def _place_far_apart(cells: Cells) -> str:
-    """From corner to corner, each cleared so that the box can turn there."""
+    """Put the box and the target in opposite corners, cleared so that the box can turn."""
     for rows, columns in ((slice(5), slice(5)), (slice(-5, None), slice(-5, None))):
         for row in cells[1:-1][rows]:
             for column in range(1, len(row) - 1)[columns]:
@@ -84,7 +84,7 @@ def _place_far_apart(cells: Cells) -> str:
 
 
 def _maze(rng: Random, rows: int, columns: int) -> str:
-    """One long winding corridor."""
+    """Make a floor that is one long winding corridor."""
     cells = _floor(rng, rows, columns, 0, 0)
     for turn, row in enumerate(range(4, rows - 4, rng.randint(3, 4))):
         wall = range(5, columns - 1) if turn % 2 else range(1, columns - 5)
@@ -94,7 +94,7 @@ def _maze(rng: Random, rows: int, columns: int) -> str:
 
 
 def _crosses_target(case: str) -> bool:
-    """Whether the shortest route found lies across the target before it stands there."""
+    """Say whether the shortest route found lies across the target before it stands there."""
     floor = parse(case)
     if len(floor.rows) * len(floor.rows[0]) > _SEARCHED_CELLS:
         return True

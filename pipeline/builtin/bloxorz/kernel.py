@@ -27,7 +27,7 @@ def first_columns(count: cython.int) -> uint64_t:
 @cython.inline
 @cython.exceptval(check=False)
 def east(board: uint64_t, steps: cython.int) -> uint64_t:
-    """`board` moved east. `east(board, 8 - n)` is what `west(board, n)` pushes off the tile."""
+    """Move `board` east. `east(board, 8 - n)` is what `west(board, n)` pushes off the tile."""
     return (board << steps) & ~first_columns(steps)
 
 

@@ -58,11 +58,11 @@ class Floor:
     quirks: Mapping[int, int] = field(default_factory=dict)  # where in the text each first shows
 
     def boxes(self, route: str) -> list[Box]:
-        """Where the box is at the start, and after each roll."""
+        """Return where the box is at the start, and after each roll."""
         return list(accumulate(route, Box.roll, initial=self.start))
 
     def places(self) -> set[Place]:
-        """Every way in which the floor carries the box."""
+        """Return every way in which the floor carries the box."""
         cells = {(r, c): cell for r, row in enumerate(self.rows) for c, cell in enumerate(row)}
         solid = {place for place, cell in cells.items() if cell != EMPTY}
         return (
@@ -79,7 +79,7 @@ class Search:
 
 
 def search(floor: Floor) -> Search:
-    """Breadth-first search: O(cells) time and memory."""
+    """Find a shortest route by breadth-first search, in O(cells) time and memory."""
     goal = Box(*floor.target, Pose.STANDING)
     unseen = floor.places() - {floor.start}
     reached: dict[Place, str] = {floor.start: ""}

@@ -31,7 +31,7 @@ class BloxorzScanner(Scanner):
         if header and not (header[1] + header[2]).strip(b"+-0"):
             return self._close(start, header.end())
         following = (_NEXT_HEADER if header else _NEXT_NUMBER).search(self.data, start)
-        self.settled(following.end() if following else len(self.data))
+        self.require_complete(following.end() if following else len(self.data))
         end = following.start() if following else len(self.data)
         if header and len(header[1]) < 10 and 0 < int(header[1]) <= MAX_SIDE:
             # What follows the last row and is no row is the next case, with a broken header.

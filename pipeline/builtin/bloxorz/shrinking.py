@@ -9,7 +9,7 @@ from pipeline.builtin.maps.cutting import spans
 
 
 def simplify(floor: Floor) -> Iterator[str]:
-    """The boldest first. A cut may take the box or the target; the caller drops such a case."""
+    """Yield simpler cases, the largest change first. The caller drops the invalid ones."""
     rows, height, width = floor.rows, len(floor.rows), len(floor.rows[0])
     cuts = [(span, range(0)) for span in spans(1, height - 1)]
     cuts += [(range(0), span) for span in spans(1, width - 1)]

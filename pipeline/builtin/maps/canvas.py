@@ -49,7 +49,7 @@ def legend(entries: Iterable[tuple[Ink, str]], width: int | None) -> list[Line]:
 
 
 def overview(cells: Sequence[Sequence[Ink]], width: int, first: Sequence[Ink]) -> list[Line]:
-    """A map too wide for the terminal, a character to each block of cells.
+    """Draw a map that is too wide for the terminal, with a character for each block of cells.
 
     A block shows the earliest of `first` that it holds, or else what it holds most of.
     """

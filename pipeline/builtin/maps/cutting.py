@@ -10,7 +10,7 @@ _CELLS_TRIED = 400_000
 
 
 def spans(start: int, stop: int) -> Iterator[range]:
-    """Parts of a range to cut out: halves, then quarters, down to every pair and single one."""
+    """Yield parts of a range to cut out: halves, then quarters, down to pairs and single ones."""
     length = max(1, (stop - start) // 2)
     while length:
         step = length if length > 2 else 1
@@ -19,7 +19,7 @@ def spans(start: int, stop: int) -> Iterator[range]:
 
 
 def make_until(make: Callable[[], Case], is_wanted: Callable[[Case], bool], cells: int) -> Case:
-    """The first case made that hits its aim. A map too small for that gets the last one made."""
+    """Make cases until one is wanted. If none is, as on too small a map, return the last."""
     for _ in range(max(4, min(_ATTEMPTS, _CELLS_TRIED // cells))):
         if is_wanted(case := make()):
             break

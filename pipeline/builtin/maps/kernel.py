@@ -61,15 +61,15 @@ class Kernel:
     """One problem's solver. It keeps its buffers from case to case, and is not thread-safe."""
 
     def prepare(self, text: text_t, end: text_t) -> cython.int:
-        """Read the header and reserve memory, outside the case's time. 0 or DECLINED."""
+        """Read the header and reserve memory, outside the case's time. Return 0 or DECLINED."""
         raise NotImplementedError
 
     def parse(self, text: text_t, end: text_t) -> cython.int:
-        """Read the prepared case. Its quirks as flags, or DECLINED."""
+        """Read the prepared case, and return its quirks as flags, or DECLINED."""
         return DECLINED
 
     def search(self) -> int64_t:
-        """The parsed case's answer, or UNREACHABLE. Sets `states`."""
+        """Return the parsed case's answer, or UNREACHABLE, and set `states`."""
         raise NotImplementedError
 
     def frame(self, cursor: cython.pointer[Cursor], end: text_t) -> cython.int:
@@ -128,7 +128,7 @@ class Kernel:
     def solve(
         self, data: bytes, starts: bytes, ends: bytes, repeat: int64_t, heartbeat: object
     ) -> list[bytes]:
-        """Columns of 64-bit numbers: answer, flags, size, states, parse, solve and spread times."""
+        """Return int64 columns: answer, flags, size, states, parse, solve and spread times."""
         base: text_t = data
         columns = [bytes(len(starts)) for _ in range(7)]
         cells: cython.pointer[int64_t][7]

@@ -34,7 +34,7 @@ def _import(problem_id: str, module: str) -> Any:
 
 
 def _load_kernel(problem_id: str) -> Any:
-    """A new kernel, or None. The source of a kernel is never imported uncompiled."""
+    """Return a new kernel, or None if it isn't compiled: its source is never imported."""
     here = Path(__file__).parent
     for source in (*here.glob("*kernel.py"), *(here.parent / problem_id).glob("*kernel.py")):
         if not any(source.with_suffix(ending).exists() for ending in EXTENSION_SUFFIXES):
@@ -83,7 +83,7 @@ class MapProblem(ABC):
 
     @abstractmethod
     def has_shape(self, head: bytes) -> bool:
-        """Whether a file in which no case parses is still laid out like this problem's."""
+        """Say whether a file in which no case parses is still laid out like this problem's."""
 
     def scan(self, chunks: Iterable[bytes]) -> Iterator[Cases | Diagnostic]:
         return iter(self.scanner(chunks))
@@ -155,7 +155,7 @@ class MapProblem(ABC):
         return Match.LAYOUT if self.has_shape(head[start:]) else Match.NO
 
     def _opens_huge_case(self, head: bytes) -> bool:
-        """Parsing such a case only to recognise it would double the memory that it takes."""
+        """Say whether the first case is too large to parse just to recognise its problem."""
         sides = head.split()[self.most_cases is not None :][:2]
         if len(sides) < 2 or not all(side.isdigit() for side in sides):
             return False

@@ -36,7 +36,7 @@ def read_integer(text: str, token: "re.Match[str] | None", expected: str) -> int
 
 
 def quote_token(token: str) -> str:
-    """`token` in quotes, with the name of any character that only looks like ASCII."""
+    """Quote `token`, and name any character in it that only looks like ASCII."""
     import unicodedata
 
     foreign = next((character for character in token[:40] if not character.isascii()), None)

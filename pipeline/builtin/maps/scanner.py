@@ -24,7 +24,7 @@ _UNREAD_BYTES_COUNTED = 64 << 20
 
 
 def title_end(data: bytes) -> int:
-    """Where the data starts, after any title lines such as `Sample Input`."""
+    """Return where the data starts, after any title lines such as `Sample Input`."""
     titles = _TITLES.match(data, 0, _TITLE_BYTES)
     return titles.end() if titles else 0
 
@@ -118,23 +118,23 @@ class Scanner(ABC):
         line_break = self.data.rfind(b"\n", 0, offset)
         return offset - line_break if line_break >= 0 else offset + self._window_column
 
-    def settled(self, offset: int) -> int:
-        """`offset`, unless it is the window's end and what stands there may go on."""
+    def require_complete(self, offset: int) -> int:
+        """Return `offset`, or raise Starved if it is the window's end and the file goes on."""
         if offset >= len(self.data) and not self.ended:
             raise Starved
         return offset
 
     def skip_spaces(self, offset: int) -> int:
         spaces = _SPACES.match(self.data, offset)
-        return self.settled(spaces.end() if spaces else offset)
+        return self.require_complete(spaces.end() if spaces else offset)
 
     def line_end(self, offset: int) -> int:
         end = self.data.find(b"\n", offset)
-        return end if end >= 0 else self.settled(len(self.data))
+        return end if end >= 0 else self.require_complete(len(self.data))
 
     def token(self, offset: int) -> bytes:
         token = _TOKEN.match(self.data, offset)
-        return self.data[offset : self.settled(token.end())] if token else b""
+        return self.data[offset : self.require_complete(token.end())] if token else b""
 
     def advance(self, offset: int) -> None:
         self.line += self.data.count(b"\n", self.position, offset)

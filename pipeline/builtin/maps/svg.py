@@ -23,7 +23,7 @@ def path(data: Iterable[str], **style: object) -> str:
 
 
 def element(name: str, content: str = "", /, **attributes: object) -> str:
-    """`content` is markup. Underscores in an attribute's name stand for hyphens."""
+    """Write an element around the markup `content`. `_` in an attribute's name stands for `-`."""
     pairs = "".join(
         f' {key.replace("_", "-")}="{round(value, 2) if isinstance(value, float) else value}"'
         for key, value in attributes.items()
@@ -32,7 +32,7 @@ def element(name: str, content: str = "", /, **attributes: object) -> str:
 
 
 def badge(centre: Point, text: str, colour: str, radius: float, hint: str = "") -> str:
-    """A disc with a few characters on it. `hint` shows on hovering."""
+    """Draw a disc with a few characters on it. `hint` shows on hovering."""
     x, y = centre
     rim = {"stroke": "#fff", "stroke_width": radius / 7}
     disc = element("circle", cx=x, cy=y, r=radius, fill=colour, **rim)

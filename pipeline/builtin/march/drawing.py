@@ -65,7 +65,7 @@ def _marks(terrain: Terrain, search: Search) -> dict[Hex, Ink]:
 
 
 def _draw_in_full(terrain: Terrain, search: Search) -> list[Line]:
-    """Each hex is five characters. Rivers run between them, and on the lines between rows."""
+    """Draw each hex as five characters, with rivers between them and between the rows."""
     rows, columns = terrain.shape
     grid = [[_BLANK] * (_HEX_WIDTH * (columns + 1)) for _ in range(2 * rows + 1)]
     marks = _marks(terrain, search)

@@ -51,7 +51,9 @@ def generate(family: str, rng: Random, size: int | None, answer: Answer) -> str:
         reachable = answer(unparse(terrain)) != _UNREACHABLE
         if family in ("smallest", "unreachable"):
             return family == "smallest" or not reachable
-        return reachable and (rows * columns > _SEARCHED_TILES or _hits_its_aim(family, terrain))
+        return reachable and (
+            rows * columns > _SEARCHED_TILES or _exercises_family(family, terrain)
+        )
 
     return unparse(make_until(make, is_wanted, 10 * rows * columns))
 
@@ -97,7 +99,7 @@ def _terrain(rng: Random, rows: int, columns: int, mix: _Mix, ends: tuple[Hex, H
 
 
 def _add_walls(terrain: Terrain) -> Terrain:
-    """Lines of enemies with a gap at alternate ends: one long way, mostly through their zones."""
+    """Add lines of enemies with gaps at alternate ends: one long way, through their zones."""
     tiles = [list(row) for row in terrain.tiles]
     for turn, row in enumerate(tiles[2:-1:3]):
         for column in range(1, len(row)) if turn % 2 else range(len(row) - 1):
@@ -105,7 +107,7 @@ def _add_walls(terrain: Terrain) -> Terrain:
     return replace(terrain, tiles=tiles)
 
 
-def _hits_its_aim(family: str, terrain: Terrain) -> bool:
+def _exercises_family(family: str, terrain: Terrain) -> bool:
     search = rules.search(terrain)
     route = search.route or []
     if family == "road-over-river":
@@ -116,11 +118,11 @@ def _hits_its_aim(family: str, terrain: Terrain) -> bool:
     if family == "last-quarter":
         steps = pairwise(route)
         return any(first.quarters_left == 1 and then.rule is not Rule.ROAD for first, then in steps)
-    return family != "late-shortcut" or _first_sight_turns(terrain) != search.turns
+    return family != "late-shortcut" or _solve_greedily(terrain) != search.turns
 
 
-def _first_sight_turns(terrain: Terrain) -> int | None:
-    """The answer of a search that wrongly keeps the first way that it finds to each tile."""
+def _solve_greedily(terrain: Terrain) -> int | None:
+    """Solve with a search that wrongly keeps the first way that it finds to each tile."""
     full = 4 * terrain.points
     seen, queue = {terrain.start}, [(1, -full, terrain.start)]
     while queue:

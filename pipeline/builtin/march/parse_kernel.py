@@ -34,7 +34,7 @@ MAX_POINTS = cython.declare(int64_t, limits.MAX_POINTS)
 @cython.inline
 @cython.exceptval(check=False)
 def padded(at: text_t, end: text_t, spare: cython.pointer[uint8_t]) -> text_t:
-    """72 readable bytes: those from `at`, then spaces."""
+    """Return 72 readable bytes: those from `at`, then spaces."""
     if end - at >= 72:
         return at
     memset(spare, 32, 72)
@@ -127,7 +127,7 @@ def read_last_numbers(
 @cython.cfunc
 @cython.exceptval(check=False)
 def line_width(at: text_t, end: text_t) -> cython.int:
-    """How many tokens stand on the rest of the line, counted up to five."""
+    """Count the tokens on the rest of the line, up to five."""
     width: cython.int = 0
     at = skip_blanks(at, end)
     while at < end and at[0] != 10 and width < 5:
@@ -144,7 +144,7 @@ class Parser(Kernel):
         free(self.words.memory)
 
     def tokens_end(self, data: bytes, start: int64_t, count: int64_t) -> int:
-        """Where the `count`th token from `start` ends, or 0 if there are fewer."""
+        """Return where the `count`th token from `start` ends, or 0 if there are fewer."""
         base: text_t = data
         cursor: Cursor = Cursor(base + start, 0)
         found: cython.bint = skip_tokens(cython.address(cursor), base + len(data), count)

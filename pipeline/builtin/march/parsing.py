@@ -101,7 +101,7 @@ def _read_place(text: str, tokens: Tokens, name: str, rows: int, columns: int) -
 
 
 def _find_miscount(text: str, rows: int, columns: int) -> InvalidCase | None:
-    """Where a case that is written a row to a line has lost or gained numbers.
+    """Find where a case that is written a row to a line has lost or gained numbers.
 
     That is the cause, while the parser only trips over a consequence further down.
     """

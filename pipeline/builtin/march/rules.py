@@ -113,7 +113,7 @@ class Search:
 
 
 def search(terrain: Terrain) -> Search:
-    """Dijkstra's algorithm on (turn, points spent): O(tiles × log tiles)."""
+    """Find a fastest route by Dijkstra's algorithm on (turn, points spent): O(n log n) in tiles."""
     goal = None if terrain[terrain.goal] & ENEMY else terrain.goal
     arrivals = _find_arrivals(terrain, goal)
     if goal is None or goal not in arrivals:
@@ -126,7 +126,7 @@ def search(terrain: Terrain) -> Search:
 
 
 def _find_arrivals(terrain: Terrain, goal: Hex | None) -> dict[Hex, Move | None]:
-    """The best move into each tile that is reached no later than `goal`."""
+    """Return the best move into each tile that is reached no later than `goal`."""
     full = 4 * terrain.points
     arrivals: dict[Hex, Move | None] = {terrain.start: None}
     queue = [(1, -full, terrain.start)]

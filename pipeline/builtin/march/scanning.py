@@ -54,15 +54,15 @@ class MarchScanner(Scanner):
                 return [self.stray_line(start)]
             return [self.take(start, by_lines)]
         # Shifted numbers can pass for one case by chance, but hardly for most of several.
-        is_borne_out = 2 * sum(following) > len(following)
-        if end is not None and (is_valid or (is_borne_out and not self._hides_case(start, end))):
+        is_confirmed = 2 * sum(following) > len(following)
+        if end is not None and (is_valid or (is_confirmed and not self._hides_case(start, end))):
             self._last_end_unsure = not is_tidy
             return [self.take(start, end)]
         return self._lose_track(start, end)
 
     def _read_count(self, start: int) -> list[Cases | Diagnostic]:
         token = _TOKEN.match(self.data, start)
-        end = self.settled(token.end() if token else start)
+        end = self.require_complete(token.end() if token else start)
         text, expected = as_text(self.data[start:end]), "T, the number of cases"
         self.advance(start)
         if not text:
@@ -103,7 +103,7 @@ class MarchScanner(Scanner):
         return [case, self.give_up(rest, f"can't tell where {culprit} ends{left}")]
 
     def _size(self, start: int) -> tuple[int, int] | None:
-        self.settled(self._skip_tokens(start, 2) or len(self.data))
+        self.require_complete(self._skip_tokens(start, 2) or len(self.data))
         header = _SIZE.match(self.data, start)
         size = (int(header[1]), int(header[2])) if header else (0, 0)
         return None if size_fault(*size) else size
@@ -118,23 +118,23 @@ class MarchScanner(Scanner):
         if (size := self._size(start)) is None:
             return None
         end = self._skip_tokens(start, size[0] * size[1] + 7)
-        self.settled(end or len(self.data))
+        self.require_complete(end or len(self.data))
         return end
 
     def _width(self, start: int, end: int) -> int:
-        """How many numbers stand between two offsets, counted up to five."""
+        """Count the numbers between two offsets, up to five."""
         return len(list(islice(_TOKEN.finditer(self.data, start, end), 5)))
 
     def _opens_case(self, start: int) -> bool:
-        """Whether the file ends at `start`, or a line of three numbers starts there."""
+        """Say whether the file ends at `start`, or a line of three numbers starts there."""
         if start == len(self.data):
             return True
-        fourth = self._skip_tokens(start, 4) or self.settled(len(self.data))
+        fourth = self._skip_tokens(start, 4) or self.require_complete(len(self.data))
         line_end = self.data.find(b"\n", start, fourth)
         return self._width(start, fourth if line_end < 0 else line_end) == 3
 
     def _is_tidy(self, start: int, end: int) -> bool:
-        """Whether the case has a first line of three numbers and a last line of four."""
+        """Say whether the case has a first line of three numbers and a last line of four."""
         following = self.skip_spaces(end)
         last_line = self.data.rfind(b"\n", start, end)
         return (
@@ -148,7 +148,7 @@ class MarchScanner(Scanner):
         return self._is_tidy(start, end) or self._accepts(self.data[start:end])
 
     def _cases_after(self, end: int) -> list[bool]:
-        """Whether each of the next few cases is sound; ending as T says counts as one."""
+        """Say whether each of the next few cases is sound; ending as T says counts as one."""
         sound: list[bool] = []
         try:
             while len(sound) < CASES_LOOKED_AHEAD:
@@ -171,7 +171,7 @@ class MarchScanner(Scanner):
             start = end
 
     def _end_by_rows(self, start: int) -> int | None:
-        """The end of a case that has a line for each row, one of them of the wrong length."""
+        """Find the end of a case that has a line for each row, one of the wrong length."""
         size = self._size(start)
         if not (size and self._opens_case(start)):
             return None
@@ -188,7 +188,7 @@ class MarchScanner(Scanner):
         return line[1] if in_shape and self._starts_well(line[1], surely=not closed) else None
 
     def _end_by_next_case(self, start: int) -> int | None:
-        """The end of the lines before the next whole, tidy case, if they can hide no other."""
+        """Find the end of the lines before the next tidy case, if they can hide no other."""
         rows, columns = self._size(start) or (_LINES_SEARCHED, 0)
         has_closed = False
         for number, line in enumerate(islice(self._lines(start), rows + 3)):

@@ -17,7 +17,7 @@ def simplify(terrain: Terrain) -> Iterator[str]:
 
 
 def _simpler_terrains(terrain: Terrain) -> Iterator[Terrain]:
-    """The boldest first. Some may be irregular; the caller drops those."""
+    """Yield simpler maps, the largest change first. The caller drops the irregular ones."""
     rows, columns = terrain.shape
     cuts = [(span, range(0)) for span in spans(0, rows) if len(span) < rows]
     cuts += [(range(0), span) for span in spans(0, columns) if len(span) < columns]
@@ -55,7 +55,7 @@ def _cut(terrain: Terrain, down: range, across: range) -> Terrain:
 
 
 def _drop_broken_rivers(terrain: Terrain) -> Terrain:
-    """Without the rivers that a change has left on one side only, or on the map's edge."""
+    """Remove the rivers that a change has left on one side only, or on the map's edge."""
     tiles = [[tile & _GROUND for tile in row] for row in terrain.tiles]
     for place in terrain.places():
         for side, other in terrain.neighbours(place) if terrain[place] & _RIVERS else ():
