@@ -299,3 +299,24 @@ def test_a_run_folder_from_a_later_release_is_refused():
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     with pytest.raises(pipeline.CasewiseError, match="upgrade casewise"):
         pipeline.load("run")
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_run_of_format_1_can_be_resumed(finished):
+    fixture = ROOT / "tests/fixtures/runs/format-1/solve"
+    path = shutil.copytree(fixture, Path("run")) / "run.json"
+    inputs = [shutil.copytree(ROOT / "inputs", Path("inputs").absolute()), Path("1.in").absolute()]
+    write({"1.in": MARCH})
+    changes = {"paths": list(map(str, inputs)), "finished": finished}
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    casewise("solve", *inputs, "-o", "run", "--resume", "--repeat", 3)
+    assert tree("run/answers") == tree(fixture / "answers") | {"1.ans": MARCH_ANSWER}
+    now, before = (
+        pipeline.load(folder).results.filter(pl.col("file").str.starts_with("inputs/"))
+        for folder in ("run", fixture)
+    )
+    columns = ["file", "case", "digest", "status", "answer"]
+    assert now[columns].equals(before[columns])
+    assert not now["reused"].any()  # another version's times aren't this one's
+    assert not Path("run/summary.csv").exists()
+    assert pipeline.solve(inputs, out="run", resume=True, repeat=3).results["reused"].all()
