@@ -90,3 +90,9 @@ def test_wrong_answers_are_named_with_totals_for_each_person():
 def test_a_named_input_finds_the_answer_beside_it():
     write({"1.in": MARCH, "1.ans": MARCH_ANSWER + "Case 3: 1\n"})
     assert "1.ans:3:1: output for no case" in casewise("validate", "1.in", expect=1).stdout
+
+
+def test_run_json_names_a_guessed_code_page():
+    write({"1.in": ("样例输入\n" + MARCH).encode("gbk")})
+    guessed = pipeline.load(pipeline.validate("1.in", out="run").path).info["guessed_encodings"]
+    assert list(guessed.values()) == [["1.in"]]

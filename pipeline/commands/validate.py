@@ -78,7 +78,8 @@ def run(
         tables.close()
         errors = sum(each.errors for each in validator.totals.values())
         if folder:
-            folder.finish(solver=solver.facts(), faults=errors, inputs=validator.inputs)
+            facts = {"solver": solver.facts(), "guessed_encodings": task.tests.decoder.guesses}
+            folder.finish(**facts, faults=errors, inputs=validator.inputs)
     problems = list(map(str, solver.tasks))
     return ValidateSummary(out, errors, validator.totals, problems, task.tests.skipped)
 
