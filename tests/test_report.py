@@ -77,6 +77,11 @@ def test_outliers_are_judged_among_like_sizes_and_told_apart():
     )
 
 
+def test_outliers_without_a_known_cause_are_only_counted():
+    timed_run("run", [1000] * 20 + [9000], states=[None] * 21)
+    assert "1 case took far longer than others of like size.\n" in casewise("report", "run").stdout
+
+
 def test_the_exponent_equals_numpy_or_is_withheld():
     rng = np.random.default_rng(2)
     sizes = rng.integers(10, 10_000, 300)

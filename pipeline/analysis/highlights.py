@@ -121,7 +121,8 @@ def _describe_outliers(times: Timings, repeat: int) -> str:
         return f"No {times.unit} stands out from those of like size."
     amount = counted(sum(counts.values()), times.unit)
     causes = "; ".join(f"{counts[each]:,} {why}" for each, why in _CAUSES.items() if each in counts)
-    text = f"{amount} took far longer than others of like size{causes and ': '}{causes}."
+    text = f"{amount} took far longer than others of like size"
+    text += f": {causes}." if causes else "."
     if Cause.DISTURBED in counts:
         text += f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
     return text

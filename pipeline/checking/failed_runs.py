@@ -34,7 +34,8 @@ def mark_cut_short(key: AnswerKey, output: bytes, checker: TokenChecker, fault: 
 def file_verdict(marks: Marks) -> Verdict:
     """Return one verdict for a file: how its run failed, or else its most severe fault."""
     failures = [each.verdict for each in marks.file if each.verdict not in _BY_SEVERITY]
-    return [*failures, *(each for each in _BY_SEVERITY if each in marks.verdicts), Verdict.AC][0]
+    faults = failures + [each for each in _BY_SEVERITY if each in marks.verdicts]
+    return faults[0] if faults else Verdict.AC
 
 
 def with_left_over_state(marks: Marks, passes_alone: dict[int, bool]) -> Marks:

@@ -35,7 +35,7 @@ def mark_submissions(
         progress.advance(1, 1)
     if with_strays:
         progress.warn(
-            f"{counted(len(with_strays), 'submission')} with files that pair with no one test, "
+            f"{counted(len(with_strays), 'submission')} with files that match no single test, "
             f"such as {with_strays[0]}; the note in scores.csv names them"
         )
 

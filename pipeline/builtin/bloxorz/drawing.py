@@ -82,8 +82,8 @@ def _draw_svg(floor: Floor, route: str, reached: set[Cell], title: str) -> str:
     height, width = len(rows), len(rows[0])
     scale = max(2.0, min(48, 1000 / max(height, width)))
     crisp = {"shape_rendering": "crispEdges"}
-    shaded = ("".join(" +"[(r, c) in reached] for c in range(width)) for r in range(height))
-    shading = _runs(shaded if reached else (), r"\++")
+    marks = (("+" if (r, c) in reached else " " for c in range(width)) for r in range(height))
+    shading = _runs(map("".join, marks) if reached else (), r"\++")
     parts = [
         svg.element("rect", width=width, height=height, fill=_VOID),
         svg.path(_runs(rows, "[^#]+"), fill=_RIGID, **crisp),
@@ -102,7 +102,7 @@ def _draw_svg(floor: Floor, route: str, reached: set[Cell], title: str) -> str:
         legend.append((svg.swatch(svg.REACHED), "within reach"))
     else:
         legend.append((svg.stroke_swatch(svg.ROUTE), "the box after each roll"))
-    rolls, per_line = route and f"Rolls: {route}", svg.columns_of_text(width * scale)
+    rolls, per_line = f"Rolls: {route}" if route else "", svg.columns_of_text(width * scale)
     notes = [rolls[at : at + per_line] for at in range(0, min(len(rolls), _ROLLS_IN_SVG), per_line)]
     notes += ["…; the terminal drawing has them all"] if len(notes) * per_line < len(rolls) else []
     return svg.document(title, (width, height), scale, parts, legend, notes)
