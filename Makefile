@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(wildcard pipeline/builtin/*/*kernel.py pipeline/builtin/*/*.pxd pipeline/builtin/*/*.h)
+LAUNCHER := pipeline/programs/launcher.c
 
 .PHONY: run test lint bench fuzz clean
 
@@ -29,12 +30,12 @@ fuzz: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/python -m tests.fuzzing --seconds $(SECONDS_EACH) $(ARGS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info pipeline/builtin/*/*kernel.c pipeline/builtin/*/*.so
+	rm -rf $(VENV) build dist *.egg-info pipeline/builtin/*/*kernel.c pipeline/builtin/*/*.so pipeline/*/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.built: pyproject.toml $(KERNELS) | $(BIN)/python
+$(VENV)/.built: pyproject.toml $(KERNELS) $(LAUNCHER) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q pipeline
 	touch $@

@@ -6,18 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, grading, mazes, scaling, solving
+from benchmarks import cluster, grading, mazes, programs, scaling, solving
 from benchmarks.timing import run
 from pipeline.common.system import machine, usable_cores
 
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
-USUAL = (*WORKLOADS, "start-up", "grade", "report")
+PROGRAM_WORKLOADS = ("many-files", "class")
+USUAL = (*WORKLOADS, "start-up", "grade", "report", *PROGRAM_WORKLOADS)
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join(USUAL)} (the default), scale and cluster"
+        "names", nargs="*", help=f"of {', '.join(USUAL)} (the default), scale, cluster, bapctools"
     )
     parser.add_argument("--inputs", type=Path, help="your own folder of *.in files")
     parser.add_argument("--baseline", help="a command that solves standard input")
@@ -26,7 +27,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=usable_cores())
     options = parser.parse_args()
-    if unknown := set(options.names) - {*USUAL, "scale", "cluster"}:
+    if unknown := set(options.names) - {*USUAL, "scale", "cluster", "bapctools"}:
         parser.error(f"unknown benchmark: {', '.join(unknown)}")
     if bool(options.inputs) != bool(options.baseline):
         parser.error("--inputs and --baseline go together")
@@ -40,10 +41,10 @@ def workload(name: str, options: argparse.Namespace) -> Path:
         if name == "bloxorz-mazes":
             mazes.write(home / name, options.seed, files=50)
         else:
-            script = options.shared / "workloads.py"
+            script = options.shared / f"{'program_' * (name in PROGRAM_WORKLOADS)}workloads.py"
             run([sys.executable, script, home, name, "--seed", str(options.seed)])
         (home / f"{name}.done").touch()
-    return home / name
+    return (home / name).absolute()
 
 
 def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
@@ -53,13 +54,19 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
     elif name == "grade":
         grading.against_diff(scratch, options.seed, options.rounds)
     elif not options.shared.is_dir():
-        print(f"{name:18} skipped: no {options.shared}; give --inputs FOLDER --baseline COMMAND")
+        print(f"{name:22} skipped: no {options.shared}; give --inputs FOLDER --baseline COMMAND")
     elif name == "scale":
         for each in WORKLOADS[:-1]:
             scaling.tenfold(workload(each, options), *setting)
         scaling.extremes(*setting)
     elif name == "cluster":
         cluster.against_pool([workload(each, options) for each in WORKLOADS[:3]], *setting)
+    elif name == "many-files":
+        programs.against_xargs(workload(name, options), *setting)
+    elif name == "class":
+        programs.against_loop(workload(name, options), *setting)
+    elif name == "bapctools":
+        programs.against_bapctools(workload("class", options), *setting)
     elif name == "report":
         scaling.million_row_report(workload("march-small", options), scratch)
     elif name == "bloxorz-one-file":

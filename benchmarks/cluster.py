@@ -39,7 +39,7 @@ def against_pool(workloads: Sequence[Path], scratch: Path, jobs: int, rounds: in
                     int(row["parse_ns"]) + int(row["solve_ns"]) for row in csv.DictReader(file)
                 ]
             size = sum(path.stat().st_size for path in inputs.iterdir()) / len(times)
-            print(f"{'':18} a case: {size:,.0f} bytes, {sum(times) / len(times) / 1e3:,.1f} µs")
+            print(f"{'':22} a case: {size:,.0f} bytes, {sum(times) / len(times) / 1e3:,.1f} µs")
     finally:
         for process in processes:
             process.kill()

@@ -51,4 +51,4 @@ def against_diff(scratch: Path, seed: int, rounds: int) -> None:
     if sorted(wrong) != sorted((scratch / "1" / "wrong").read_text().split()):
         sys.exit("casewise and diff fail different files")
     report("grade", ours, theirs, "diff loop")
-    print(f"{'':18} peak memory {max(peaks):.0f} MiB")
+    print(f"{'':22} peak memory {max(peaks):.0f} MiB")

@@ -53,7 +53,7 @@ def tenfold(inputs: Path, scratch: Path, jobs: int, rounds: int) -> None:
     seconds, peak = measure(scratch / "larger", scratch, jobs, rounds)
     shutil.rmtree(scratch / "larger")
     print(
-        f"{inputs.name:18} ×10: {seconds:6.2f} s ({seconds / once:.1f}× the time), {peak:.0f} MiB"
+        f"{inputs.name:22} ×10: {seconds:6.2f} s ({seconds / once:.1f}× the time), {peak:.0f} MiB"
     )
 
 
@@ -62,7 +62,7 @@ def million_row_report(half_a_million: Path, scratch: Path) -> None:
     watched(["solve", scratch / "million", "-o", scratch / "reported"])
     seconds, peak = watched(["report", scratch / "reported"])
     size = (scratch / "reported" / "report.html").stat().st_size / 1e6
-    print(f"{'report':18} a million rows: {seconds:.2f} s, {peak:.0f} MiB, a page of {size:.1f} MB")
+    print(f"{'report':22} a million rows: {seconds:.2f} s, {peak:.0f} MiB, a page of {size:.1f} MB")
 
 
 def extremes(scratch: Path, jobs: int, rounds: int) -> None:
@@ -87,4 +87,4 @@ def extremes(scratch: Path, jobs: int, rounds: int) -> None:
                 file.writelines(lines)
         seconds, peak = measure(scratch / "extreme", scratch, jobs, rounds)
         shutil.rmtree(scratch / "extreme")
-        print(f"{name:18} {seconds:6.2f} s, {peak:.0f} MiB")
+        print(f"{name:22} {seconds:6.2f} s, {peak:.0f} MiB")

@@ -34,4 +34,4 @@ def medians(jobs: Sequence[Callable[[Path], None]], scratch: Path, rounds: int) 
 
 def report(name: str, ours: float, theirs: float, against: str) -> None:
     ratio = f"{theirs / ours:.2f}× as fast"
-    print(f"{name:18} casewise {ours:6.3f} s   {against:15} {theirs:6.3f} s   {ratio}", flush=True)
+    print(f"{name:22} casewise {ours:6.3f} s   {against:15} {theirs:6.3f} s   {ratio}", flush=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import socket
 import subprocess
@@ -12,6 +13,9 @@ from random import Random
 import pytest
 
 import pipeline
+from pipeline.engine import sharing
+from pipeline.engine.jobs import Call
+from pipeline.judging.runs import Stdin
 from tests import maps
 from tests.support import (
     MARCH,
@@ -21,6 +25,7 @@ from tests.support import (
     children,
     is_running,
     program,
+    require_sandbox,
     start,
     tree,
     wait_for,
@@ -156,3 +161,65 @@ def test_an_unreachable_scheduler_is_a_clear_error():
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         printed = casewise("solve", "1.in", "--cluster", address, expect=2).stderr
     assert f"can't reach a Dask scheduler at {address}" in printed and printed.count("\n") == 1
+
+
+def test_programs_are_built_and_run_on_the_workers_and_one_may_die(dask, tmp_path):
+    require_sandbox()
+    first, _ = dask.workers(2, env={"CASEWISE_CACHE": str(tmp_path / "theirs")})
+    write({f"{k}.in": f"{k}\n" for k in range(10)}, "own/tests")
+    adding = '#include <stdio.h>\n#include "../lib/step.h"\nint main() { int n; scanf("%d", &n); printf("%d\\n", n + STEP); }'
+    write({"src/model.c": adding, "lib/step.h": "#define STEP 1"}, "own")
+    slow = "import time\ntime.sleep(0.3)\nprint(int(input()) + {})"
+    programs = {f"{name}.py": slow.format(step) for name, step in zip("abcd", "1211", strict=True)}
+    write(
+        programs
+        | {"e.c": "oops", "f.py": "import os\nprint(int(input()) + (os.uname()[1] == 'sandbox'))"},
+        "own/class",
+    )
+    options = ("--solver", "own/src/model.c", "--cluster", dask.address)
+    no_tools = {"PATH": "/nowhere", "CASEWISE_CACHE": str(tmp_path / "ours")}
+    casewise("solve", "own/tests", *options, "-o", "solved", env=no_tools)
+    assert tree("solved/answers") == {f"{k}.ans": f"{k + 1}\n" for k in range(10)}
+    process = start(
+        "judge", "own/tests", "own/class", *options, "-o", "run", env=os.environ | no_tools
+    )
+    wait_for(Path("run/feedback/a.txt").exists)
+    shutil.rmtree("own")  # no worker reads our files
+    first.kill()
+    assert process.wait(120) == 0, process.stderr.read()
+    assert pipeline.load("run").scores["score"].to_list() == [100, 0, 100, 100, 0, 100]
+    assert Path("theirs").exists() and not Path("ours").exists()
+
+
+def test_a_worker_without_a_compiler_or_the_sandbox_gives_no_verdict(dask):
+    dask.workers(1, env={"PATH": "/nowhere"})
+    write({"1.in": MARCH, "a.c": "int main() {}"})
+    arguments = ("judge", "1.in", "a.c", "--cluster", dask.address, "-o", "run")
+    printed = casewise(*arguments, expect=2).stderr
+    assert "on the cluster's worker" in printed and "bubblewrap, which is missing" in printed
+    assert "gcc is not installed" in casewise(*arguments, "--no-sandbox", expect=1).stderr
+    assert pipeline.load("run").scores["score"].to_list() == [None]
+
+
+def test_a_batch_that_dask_gives_up_on_is_said_to_be_that(monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    cluster = Dask()
+    try:
+        [worker] = cluster.workers(1)
+        write({"1.in": f"spin {Path('spinning').absolute()}\n"})
+        process = start("solve", "1.in", "-p", PLUGINS / "moody.py", "--cluster", cluster.address)
+        wait_for(Path("spinning").exists)
+        worker.kill()
+        _, printed = process.communicate(timeout=60)
+    finally:
+        cluster.stop()
+    assert process.returncode == 2 and "Dask gave up on a batch" in printed
+
+
+def test_a_shared_value_is_named_in_a_batch_and_kept_where_it_arrives():
+    value = Stdin(b"x" * 100_000)
+    message, values = sharing.pack([Call("a", 1, len, (value,)), Call("b", 1, len, (value,))])
+    [name], machine = values, sharing.SharedValues()
+    assert len(message) < 1000 and machine.complete({name: None}) == {}
+    machine.complete({name: pickle.dumps(value)})
+    assert sharing.unpack(message, machine.complete({name: None}))[1].arguments == (value,)

@@ -21,7 +21,7 @@ def run(*command, **options):
 
 @pytest.fixture
 def source(tmp_path):
-    built = shutil.ignore_patterns("*.so", "*.c", "__pycache__")
+    built = shutil.ignore_patterns("*.so", "*kernel.c", "__pycache__")
     shutil.copytree(ROOT / "pipeline", "source/pipeline", ignore=built)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, "source")

@@ -149,7 +149,6 @@ def test_resume_heeds_the_program_and_its_framing(sums):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("solve tests --solver adder.py --cluster 127.0.0.1:1", "can't go with --cluster"),
         ("solve tests --solver adder.py --split count", "is not FILE,CASE"),
         ("solve tests --split count,lines=1", "--solver"),
         ("solve tests --solver tests/1.in", "neither executable nor source"),

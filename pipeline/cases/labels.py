@@ -11,8 +11,13 @@ _TELLING_WORDS = (b"case", b"test", b"scenario", b"set", b"instance")
 
 
 def write_answers(label: str | None, first: int, answers: Sequence[str | None]) -> bytes:
-    """Return the lines of an answer file for consecutive cases, numbered from `first`."""
-    before, slot, after = (label or "").partition("{}")
+    """Return the lines of an answer file for consecutive cases, numbered from `first`.
+
+    Without a label, not even an empty one, each answer is a program's output, and stays as it is.
+    """
+    if label is None:
+        return as_bytes("".join(filter(None, answers)))
+    before, slot, after = label.partition("{}")
     if slot:
         lines = [f"{before}{k}{after}{answer}\n" for k, answer in enumerate(answers, first)]
     else:

@@ -18,11 +18,12 @@ from pipeline.files.text import Decoder
 from pipeline.judging.expectations import broken_promise
 from pipeline.judging.judge import Result
 from pipeline.judging.submissions import NoProgram, Submission
-from pipeline.programs.languages import Languages
+from pipeline.programs.languages import Languages, other_language
 from pipeline.programs.sources import (
     NoSource,
     SeveralPrograms,
     Source,
+    describe_other_language,
     included,
     is_generated,
     source_of,
@@ -51,7 +52,7 @@ class SourceFiles:
         return False
 
     def is_plausible(self, name: str) -> bool:
-        return self.languages.of(name) is not None
+        return self.languages.of(name) is not None or other_language(name) is not None
 
     def is_one_persons(self, paths: Sequence[str]) -> bool:
         return False
@@ -86,6 +87,9 @@ def find_program(
     except NoSource:
         if broken := broken_parts(submission.files):
             return NoProgram(Verdict.UNREADABLE, broken[0])
+        for file in submission.files:  # our lack, so not the student's 0
+            if (language := other_language(file.path)) and not is_generated(file.path):
+                return NoProgram(Verdict.JE, f"{file.path} {describe_other_language(language)}")
         found = listed([file.path for file in submission.files], 3)
         return NoProgram(
             Verdict.MISSING, f"no source file ({', '.join(languages.extensions)}) among {found}"

@@ -12,6 +12,7 @@ from pipeline.cli.exit_codes import run_for_exit_code
 from pipeline.common import system
 
 INTERRUPTED = 130
+_REPEAT_SECONDS = 0.25
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -20,9 +21,25 @@ def _ignore_stop_signals() -> None:
         signal.signal(number, signal.SIG_IGN)
 
 
+class _Interrupt(KeyboardInterrupt):
+    """After a plain KeyboardInterrupt inside `exec`, Python would end by the signal instead."""
+
+
 def _interrupt(*_: object) -> None:
     _ignore_stop_signals()  # a second one would cut the clean-up short
-    raise KeyboardInterrupt
+    system.repeat_call(_interrupt_again, _REPEAT_SECONDS)
+    raise _Interrupt
+
+
+def _interrupt_again(*_: object) -> None:
+    """A finaliser or an import may swallow the interrupt. Then no exception is being handled."""
+    if sys.exception() is None:
+        raise _Interrupt
+
+
+def _report_unraisable(failure: "sys.UnraisableHookArgs") -> None:
+    if failure.exc_type is not _Interrupt:
+        sys.__unraisablehook__(failure)
 
 
 def _tune_process() -> None:
@@ -56,11 +73,14 @@ def main() -> None:
         for number in _STOP_SIGNALS:
             signal.signal(number, _interrupt)
         system.on_hang_up(_interrupt)
+        sys.unraisablehook = _report_unraisable
         _tune_process()
         terminal.prepare()
         code = _run(sys.argv[1:])
         _ignore_stop_signals()
+        system.repeat_call(_interrupt_again, 0)
     except BaseException:
+        system.repeat_call(_interrupt_again, 0)
         # Libraries wrap an interrupt in errors of their own.
         if signal.getsignal(signal.SIGTERM) is not signal.SIG_IGN:
             raise

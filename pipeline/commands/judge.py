@@ -1,6 +1,6 @@
 """`judge`: compiles, runs and grades programs."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -8,16 +8,16 @@ from pipeline.classroom.dry_run import DryRun, list_programs
 from pipeline.classroom.gradebook import Gradebook, GradeSummary
 from pipeline.classroom.programs import MAX_SOURCE_BYTES, SourceFiles, find_program, mark_programs
 from pipeline.common.progress import Progress
+from pipeline.common.words import counted
 from pipeline.files.walking import stat_path
 from pipeline.judging.inputs import prepare_inputs
 from pipeline.judging.judge import Judge
 from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_ins
 from pipeline.options.declarations import JudgeOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
-from pipeline.options.resolve import languages_of, open_task, recorded_options
-from pipeline.programs.runner import open_runner
+from pipeline.options.resolve import languages_of, open_task, recorded_options, runner_of
+from pipeline.store import run_log
 from pipeline.store.folder import latest_run_of, open_run_folder
-from pipeline.store.journal import Journal
 from pipeline.store.run import Run
 from pipeline.store.schemas import table_files
 from pipeline.store.tables import write_table
@@ -42,23 +42,21 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
         task, backend = enter(open_task(options, [tests], progress, needs_solver=False))
         decoder, matcher = task.tests.decoder, SourceFiles(languages)
         found = enter(open_hand_ins(options, handed_in, task, matcher, MAX_SOURCE_BYTES))
-        sources = ((each, find_program(each, languages, decoder)) for each in found.submissions)
+        sources = [(each, find_program(each, languages, decoder)) for each in found.submissions]
         if options["dry_run"]:
             return list_programs(found.layout, sources)
         folder = enter(open_run_folder(out, "judge", paths, force=options["force"]))
-        folder.check_free(table_files("executions"))
-        hidden = [*paths, tests.parent, folder.path]
-        runner = enter(open_runner(hidden, sandboxed=not options["no_sandbox"]))
-        stack.callback(backend.close)  # before the programs' files go
-        keys = answer_keys(options, task, backend, progress)
-        inputs = enter(prepare_inputs(keys.marked, decoder, per_case=options["per_case"]))
+        folder.check_free([*table_files("executions"), run_log.NAME])
+        runner = runner_of(options, hidden=(*paths, tests.parent, folder.path.absolute()))
+        judge = Judge(sources, task.limits, runner, backend)
+        keys = answer_keys(options, task, backend, progress, for_files=False)
+        inputs = enter(prepare_inputs(keys.marked, task, progress, per_case=options["per_case"]))
         gradebook = Gradebook(folder, keys, found, marking_scheme(options))
+        log = enter(run_log.RunLog(folder, resume=resume))
         folder.begin("judge", paths, recorded_options(options, task, backend), resume=resume)
-        progress.start("Judging", len(found.submissions) * len(inputs), "runs")
-        with (
-            closing(Journal(folder.work / "checkpoint-runs.jsonl")) as journal,
-            write_table(folder, "executions") as executions,
-        ):
-            results = Judge(task, inputs, runner, backend, journal).judge(sources, progress)
-            gradebook.write(mark_programs(results, executions.add_rows))
+        with backend, write_table(folder, "executions") as executions:
+            gradebook.write(mark_programs(judge.judge(inputs, log, progress), executions.add_rows))
+        log.publish()
+        if resume:
+            progress.note([f"Reused {judge.reused:,} of {counted(judge.runs, 'run')}."])
         return gradebook.finish(task.tests)

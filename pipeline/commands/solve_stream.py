@@ -22,14 +22,17 @@ _SOURCE = "standard input"
 def run(chunks: Iterable[bytes], options: Options, progress: Progress) -> Iterator[bytes]:
     """Yield the answer file in pieces. Raises FaultFound at the first case without an answer."""
     with open_task(options, (), progress) as (task, backend):
-        text = Replay(task.tests.decoder.stream(chunks, _SOURCE))
-        yield from _solve(text, task, backend, progress)
+        yield from _solve(chunks, task, backend, progress)
 
 
-def _solve(text: Replay, given: Task, backend: Backend, progress: Progress) -> Iterator[bytes]:
+def _solve(
+    chunks: Iterable[bytes], given: Task, backend: Backend, progress: Progress
+) -> Iterator[bytes]:
+    recogniser = Recogniser(given, backend)
+    text = Replay(given.tests.decoder.stream(chunks, _SOURCE, plain_spaces=recogniser.plain_spaces))
     if text.is_blank:
         raise FaultFound(f"{_SOURCE} is empty; pipe an input file in")
-    task = Recogniser(given, backend).recognise(text)[0]
+    task = recogniser.recognise(text)[0]
     if not (task and task.format and task.solver):
         raise FaultFound(f"{_SOURCE} {UNRECOGNISED}")
     if task.solver_warning:

@@ -8,18 +8,17 @@ from typing import Unpack
 from pipeline.cases.drawing import Drawing
 from pipeline.checking.key import AnswerKey
 from pipeline.checking.messages import describe_mark
-from pipeline.common.errors import CasewiseError, FaultFound
+from pipeline.common.errors import FaultFound
 from pipeline.common.progress import Progress
 from pipeline.common.words import as_bytes, as_text
 from pipeline.engine.backend import Backend
-from pipeline.judging.runs import BuildJob, RunJob
+from pipeline.judging.runs import Check, RunJob, Stdin
 from pipeline.judging.stress import StressTester, Trial
-from pipeline.judging.submissions import NoProgram
 from pipeline.options.declarations import StressOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
-from pipeline.options.resolve import languages_of, open_task, recorded_options
+from pipeline.options.resolve import languages_of, open_task, recorded_options, runner_of
 from pipeline.programs.execution import Ending
-from pipeline.programs.runner import open_runner
+from pipeline.programs.jobs import BuildJob, ProbeJob, must_compile
 from pipeline.programs.sources import EXECUTABLE, read_program
 from pipeline.solving.generated_inputs import InputMaker
 from pipeline.solving.jobs import DrawJob
@@ -69,15 +68,10 @@ def run(path: Path, options: StressOptions, progress: Progress, width: int | Non
             source = replace(source, files={k: decode(text, k) for k, text in source.files.items()})
         folder = stack.enter_context(open_run_folder(out, "stress", [path], force=options["force"]))
         folder.check_free([NAME + ending for ending in _ENDINGS])
-        opening = open_runner([path.parent, folder.path], sandboxed=not options["no_sandbox"])
-        runner = stack.enter_context(opening)
-        stack.callback(backend.close)  # before the program's files go
-        if isinstance(program := backend.call(BuildJob(runner, source)), NoProgram):
-            first, *more = program.message.split("\n")
-            raise CasewiseError(f"can't compile {path.name}: {first}", more)
-        job = RunJob(
-            runner, program, b"", AnswerKey([]), task.checker, task.limits, _OUTPUT_BYTES_KEPT
-        )
+        runner = runner_of(options, hidden=(path.parent, folder.path.absolute()))
+        backend.call(ProbeJob(runner, ()))
+        must_compile(path.name, backend.call(BuildJob(runner, source)))
+        job = RunJob(runner, source, Stdin(b""), Check(AnswerKey([]), task.checker), task.limits)
         tester, found = StressTester(maker, job, options["seed"], backend, progress), None
         if failure := tester.search(options["seconds"]):
             failure = tester.shrink(failure, max(options["seconds"], _LEAST_SHRINKING_SECONDS))
@@ -98,7 +92,7 @@ def run(path: Path, options: StressOptions, progress: Progress, width: int | Non
 def _describe(
     failure: Trial, task: Task, backend: Backend, progress: Progress, width: int | None
 ) -> Counterexample:
-    marks, key, execution = failure.run.marks, failure.job.key, failure.run.execution
+    marks, key, execution = failure.marks, failure.job.check.key, failure.run.execution
     case = next(iter(marks.failed_cases), None)
     message = describe_mark(marks.file[0]) if marks.file else ""
     if case and execution.ending is Ending.OK:
@@ -112,6 +106,7 @@ def _describe(
             drawing = drawn if isinstance(drawn := backend.call(job), Drawing) else None
     except FaultFound as error:
         progress.warn(f"the case is not drawn: {error}")
-    text, answer, output = map(as_text, (failure.job.stdin, key.text or b"", execution.output))
+    texts = failure.job.stdin.data, key.text or b"", failure.run.output[:_OUTPUT_BYTES_KEPT]
+    text, answer, output = map(as_text, texts)
     cases, verdict = len(failure.cases), failure.verdict.value
     return Counterexample(text, answer, output, cases, verdict, case, message, drawing)

@@ -176,6 +176,20 @@ def on_hang_up(handler: Callable[..., None]) -> None:
         signal.signal(signal.SIGHUP, handler)
 
 
+def repeat_call(handler: Callable[..., None], seconds: float) -> None:
+    """Call `handler` in the main thread this often, where that is possible. 0 stops it."""
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+
+
+def temporary_home() -> str:
+    """Return the folder for temporary files. `tempfile` finds it by writing one, which may stay."""
+    named = (os.environ.get(name, "") for name in ("TMPDIR", "TEMP", "TMP"))
+    usable = (each for each in (*named, "/tmp") if os.access(each, os.W_OK | os.X_OK))
+    return str(Path(next(usable, ".")).absolute())
+
+
 def how_it_ended(code: int) -> str:
     """Describe a process's return code in words."""
     if code >= 0:

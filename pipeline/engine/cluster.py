@@ -1,12 +1,14 @@
 """Sends batches to a Dask scheduler. Each Dask thread hands its batch to a local worker process,
 so that crashes and timeouts are handled as they are on one machine."""
 
+import atexit
 import logging
 import pickle
 import pkgutil
 import threading
 import time
 import warnings
+from collections.abc import Mapping, Set
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import cache
@@ -14,10 +16,11 @@ from typing import Any
 
 import pipeline
 from pipeline.common.errors import CasewiseError, cause_of
-from pipeline.common.words import shortened
+from pipeline.common.words import counted, shortened
 from pipeline.engine.backend import Backend
-from pipeline.engine.jobs import Batch, Done, Job, Result
+from pipeline.engine.jobs import Batch, Done, Job, Result, Shared
 from pipeline.engine.pool import Pool
+from pipeline.engine.sharing import SharedValues, pack, unpack
 
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 5
@@ -26,11 +29,13 @@ _CHECK_SECONDS = 1
 _CLOSE_SECONDS = 0.6
 _VERSION = "pipeline:__version__"
 _abandoned: set[str] = set()
+_shared_values = SharedValues()
 
 
 @cache
 def _local_pool() -> Pool:
-    return Pool(1)
+    atexit.register((pool := Pool(1)).close)
+    return pool
 
 
 def abandon(run: str) -> None:
@@ -38,11 +43,14 @@ def abandon(run: str) -> None:
     _abandoned.add(run)
 
 
-def run_batch(version: str, run: str, message: bytes) -> list[Done]:
-    """Runs on a Dask worker, which may have joined after the versions were compared."""
-    if version != pipeline.__version__:
+def run_batch(version: str, run: str, request: bytes) -> list[Done] | None:
+    """Runs on a Dask worker. Returns None if that lacks a shared value which wasn't sent."""
+    if version != pipeline.__version__:  # it may have joined after the versions were compared
         raise CasewiseError(_mismatch("a Dask worker", pipeline.__version__, version))
-    return _local_pool().run(pickle.loads(message), lambda: run in _abandoned)
+    message, named = pickle.loads(request)
+    if len(values := _shared_values.complete(named)) < len(named):
+        return None
+    return _local_pool().run(unpack(message, values), lambda: run in _abandoned)
 
 
 def _drop(_: logging.LogRecord) -> bool:
@@ -77,6 +85,8 @@ class Cluster(Backend):
                 "check the address, and that `dask scheduler` runs there"
             ) from error
         self._local = Pool(1)
+        self._sent: set[str] = set()  # shared values that some worker has been sent
+        self._sending = threading.Lock()
         self._pending: set[Any] = set()  # Dask cancels a task whose future nobody holds
         self._checked = self._workers_seen = time.monotonic()
         try:
@@ -127,31 +137,43 @@ class Cluster(Backend):
 
     def _submit(self, batch: Batch) -> Future[list[Done]]:
         result: Future[list[Done]] = Future()
+        message, values = pack(batch)
 
         def relay(task: Any) -> None:
             with suppress(InvalidStateError):
                 try:
-                    result.set_result(task.result())
+                    if (done := task.result()) is None:
+                        self._pending.discard(task)
+                        done = (task := self._send(message, values, values.keys())).result()
+                    result.set_result(done)
                 except BaseException as error:
                     result.set_exception(
                         error if isinstance(error, CasewiseError) else self._lost(error)
                     )
             self._pending.discard(task)
 
+        task = self._send(message, values, values.keys() - self._sent)
+        self._sent |= values.keys()
+        # Not one of Dask's callbacks, whose thread would hold up our exit after an interrupt.
+        threading.Thread(target=relay, args=(task,), daemon=True).start()
+        return result
+
+    def _send(self, message: bytes, values: Mapping[str, Shared], included: Set[str]) -> Any:
+        named = {
+            k: pickle.dumps(value, 5) if k in included else None for k, value in values.items()
+        }
         try:
             # As bytes, or Dask would search every field of the batch for futures.
-            message = pickle.dumps(batch, 5)
-            with warnings.catch_warnings():
+            request = pickle.dumps((message, named), 5)
+            with self._sending, warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # one large case
                 task = self._client.submit(
-                    run_batch, pipeline.__version__, self._client.id, message, pure=False
+                    run_batch, pipeline.__version__, self._client.id, request, pure=False
                 )
         except Exception as error:
             raise self._lost(error) from error
         self._pending.add(task)
-        # Not one of Dask's callbacks, whose thread would hold up our exit after an interrupt.
-        threading.Thread(target=relay, args=(task,), daemon=True).start()
-        return result
+        return task
 
     def check(self) -> None:
         now = time.monotonic()
@@ -170,7 +192,15 @@ class Cluster(Backend):
         )
 
     def _lost(self, error: BaseException) -> CasewiseError:
+        from distributed import KilledWorker
+
         self._has_failed = True
+        if isinstance(error, KilledWorker):
+            return CasewiseError(
+                f"Dask gave up on a batch after {counted(error.allowed_failures + 1, 'worker')} "
+                f"died while running it, the last at {error.last_worker.address}; check their "
+                "logs and memory limits, and go on with --resume"
+            )
         return CasewiseError(
             f"the cluster at {self._address} failed ({cause_of(error).splitlines()[0][:200]}); "
             "go on with --resume once it is back"

@@ -67,6 +67,14 @@ class Job(ABC, Generic[Result]):
         raise FaultFound(f"the problem's `{loss.activity}` {loss.cause}")
 
 
+class Shared:
+    """A large value that many jobs hold. A cluster sends it to each machine once, by `digest`."""
+
+    @property
+    def digest(self) -> str:
+        raise NotImplementedError
+
+
 class Done(NamedTuple):
     """A job's results, one for each part that a lost worker made of it, and the time they took."""
 

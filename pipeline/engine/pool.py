@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any
 
+from pipeline.engine import scratch
 from pipeline.engine.backend import Backend
 from pipeline.engine.jobs import Batch, Done, Job, Result, WorkerLost
 from pipeline.engine.process import WorkerProcess
@@ -21,7 +22,7 @@ class Pool(Backend):
         super().__init__()
         self.jobs = jobs
         # A copy: `exec` fails if another thread, importing NumPy say, changes the live one.
-        self._environment = dict(os.environ)
+        self._environment = {**os.environ, scratch.VARIABLE: scratch.new_name()}
         self._threads = ThreadPoolExecutor(jobs)
         self._idle: list[WorkerProcess] = []
         self._busy: dict[WorkerProcess, Callable[[], bool]] = {}  # with its `is_abandoned`
@@ -75,3 +76,4 @@ class Pool(Backend):
         self._threads.shutdown(cancel_futures=True)
         for worker in (*self._idle, *self._busy):
             worker.close()
+        scratch.remove(self._environment[scratch.VARIABLE])

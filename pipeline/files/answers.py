@@ -12,12 +12,15 @@ from pipeline.files.text import Decoder
 MAX_ANSWER_BYTES = 256 << 20
 
 
-def read_answer(test: InputFile, decoder: Decoder) -> tuple[Entry, bytes] | None:
+def read_answer(
+    test: InputFile, decoder: Decoder, *, plain_spaces: bool = True
+) -> tuple[Entry, bytes] | None:
     """Read and decode the existing answer file. Raises Unreadable if two conflict."""
     found = []
     for entry in test.answers:
         try:
-            found.append((entry, decoder.read(entry.read(MAX_ANSWER_BYTES), entry.name)))
+            data = entry.read(MAX_ANSWER_BYTES)
+            found.append((entry, decoder.read(data, entry.name, plain_spaces=plain_spaces)))
         except Unreadable as error:
             raise Unreadable(f"its answer file {entry.name} {error}") from error
     for entry, text in found[1:]:

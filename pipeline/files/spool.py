@@ -1,12 +1,14 @@
-"""Scratch space for archive members that can't be read in place, and views into it."""
+"""Scratch space for what can't be read in place, such as a tar's members, and views into it."""
 
 import io
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any
 
 from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.common.system import temporary_home
 
 _COPIED_BYTES = 1 << 20
 
@@ -14,8 +16,8 @@ _COPIED_BYTES = 1 << 20
 class Spool:
     """One nameless temporary file, so that nothing is unpacked into a folder or left behind."""
 
-    def __init__(self) -> None:
-        self._file: IO[bytes] | None = None
+    def __init__(self, bytes_in_memory: int = 1) -> None:
+        self._file = tempfile.SpooledTemporaryFile(bytes_in_memory, dir=temporary_home())  # noqa: SIM115
         self._lock = threading.Lock()
         self.size = 0  # lower it to give the space after that back
 
@@ -25,13 +27,12 @@ class Spool:
         while chunk := source.read(_COPIED_BYTES):
             try:
                 with self._lock:
-                    self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
                     self._file.seek(self.size)
                     self._file.write(chunk)
                     self._file.flush()
             except OSError as error:
                 raise CasewiseError(
-                    f"can't expand an archive in {tempfile.gettempdir()}: {cause_of(error)}; "
+                    f"can't write a temporary file in {temporary_home()}: {cause_of(error)}; "
                     "set TMPDIR to a folder with more room"
                 ) from error
             self.size += len(chunk)
@@ -39,14 +40,14 @@ class Spool:
         return lambda: io.BufferedReader(_View(self, start, end))
 
     def read(self, offset: int, count: int) -> bytes:
-        if self._file is None or count <= 0:
+        if count <= 0:
             return b""
         with self._lock:
             self._file.seek(offset)
             return self._file.read(count)
 
     def close(self) -> None:
-        if self._file:
+        with suppress(OSError):  # closing tries a failed write again
             self._file.close()
 
 

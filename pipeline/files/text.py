@@ -47,7 +47,7 @@ class Decoder:
         is_wide = (
             3 * data.count(0) >= len(data) > 0
         )  # a stray zero doesn't make UTF-8 anything else
-        if not is_wide and _is_utf8(data):
+        if not is_wide and is_utf8(data):
             return None
         from charset_normalizer import from_bytes
 
@@ -86,14 +86,16 @@ class Decoder:
     def decode(self, data: bytes, name: str) -> bytes:
         return data if _is_ascii(data) else b"".join(self.to_utf8([data], name))
 
-    def stream(self, chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    def stream(
+        self, chunks: Iterable[bytes], name: str, *, plain_spaces: bool = True
+    ) -> Iterator[bytes]:
         """Decode and normalise a file of any size."""
-        return normalise(self.to_utf8(chunks, name))
+        return normalise(self.to_utf8(chunks, name), plain_spaces=plain_spaces)
 
-    def read(self, data: bytes, name: str) -> bytes:
-        return (
-            data if _is_clean(data) and b"\0" not in data else b"".join(self.stream([data], name))
-        )
+    def read(self, data: bytes, name: str, *, plain_spaces: bool = True) -> bytes:
+        if _is_clean(data) and b"\0" not in data:
+            return data
+        return b"".join(self.stream([data], name, plain_spaces=plain_spaces))
 
     @property
     def guesses(self) -> dict[str, list[str]]:
@@ -128,22 +130,22 @@ def _is_ascii(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes) -> bool:
     return data.isascii() or as_text(data) == data.decode("utf-8", "replace")
 
 
-def normalise(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Give UTF-8 text LF line ends and plain spaces, and drop a closing Ctrl-Z."""
+def normalise(chunks: Iterable[bytes], *, plain_spaces: bool = True) -> Iterator[bytes]:
+    """Give UTF-8 text LF line ends, and drop a closing Ctrl-Z."""
     held = b""
     for chunk in chunks:
         text, held = held + chunk, b""
         if not _is_clean(text):
             if tail := _UNSETTLED.search(text, max(0, len(text) - _HELD_BYTES)):
                 text, held = text[: tail.start()], tail[0]
-            text = _plain(text)
+            text = _plain(text, plain_spaces)
         if text:
             yield text
-    if text := _plain(_CLOSING_CTRL_Z.sub(b"", held)):
+    if text := _plain(_CLOSING_CTRL_Z.sub(b"", held), plain_spaces):
         yield text
 
 
@@ -151,9 +153,13 @@ def _is_clean(text: bytes) -> bool:
     return text.isascii() and b"\r" not in text and b"\x1a" not in text
 
 
-def _plain(text: bytes) -> bytes:
+def _plain(text: bytes, plain_spaces: bool) -> bytes:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return with_plain_spaces(text) if plain_spaces else text
+
+
+def with_plain_spaces(text: bytes) -> bytes:
     for odd, plain in () if text.isascii() else _PLAIN.items():
         if odd[0] in text:
             text = text.replace(odd, plain)

@@ -28,7 +28,12 @@ _OVERLAP = 3
 
 
 def stream_and_lint(
-    chunks: Iterable[bytes], name: str, decoder: Decoder, found: list[Diagnostic]
+    chunks: Iterable[bytes],
+    name: str,
+    decoder: Decoder,
+    found: list[Diagnostic],
+    *,
+    plain_spaces: bool = True,
 ) -> Iterator[bytes]:
     """Do as `Decoder.stream`, and add the first place of each kind of fault to `found`."""
 
@@ -38,7 +43,9 @@ def stream_and_lint(
             message = "a byte-order mark; a judge's program reads it as data"
         found.append(_warning(message, 1, 1))
 
-    return normalise(_lint_chunks(decoder.to_utf8(chunks, name, note_encoding), found))
+    return normalise(
+        _lint_chunks(decoder.to_utf8(chunks, name, note_encoding), found), plain_spaces=plain_spaces
+    )
 
 
 def lint(chunks: Iterable[bytes], name: str, decoder: Decoder) -> list[Diagnostic]:

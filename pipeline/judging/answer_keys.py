@@ -16,6 +16,7 @@ from pipeline.engine.backend import Backend
 from pipeline.files.answers import read_answer
 from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Skipped, Unreadable
+from pipeline.files.text import with_plain_spaces
 from pipeline.solving.files import FileSolver, SolvedFile
 from pipeline.solving.jobs import Solved
 from pipeline.tasks.recognition import Recogniser
@@ -77,11 +78,20 @@ def choose_tests(task: Task, backend: Backend) -> tuple[list[InputFile], list[In
 
 
 def build_keys(
-    task: Task, backend: Backend, progress: Progress, *, trust_answers: bool, skip_bad_cases: bool
+    task: Task,
+    backend: Backend,
+    progress: Progress,
+    *,
+    trust_answers: bool,
+    skip_bad_cases: bool,
+    for_files: bool,
 ) -> AnswerKeys:
-    """Raise FaultFound where the key is in doubt, unless an argument says what to do then."""
+    """Raise FaultFound where the key is in doubt, unless an argument says what to do then.
+
+    Handed-in files are read with plain spaces, so a key `for_files` is too. A program's isn't.
+    """
     tests, solved = choose_tests(task, backend)
-    builder = _KeyBuilder(task, trust_answers=trust_answers)
+    builder = _KeyBuilder(task, trust_answers=trust_answers, for_files=for_files)
     solver = FileSolver(task, backend, progress, finds_disputes=True)
     keyed = {file.name: builder.from_solver(file) for file in solver.solve(solved, "Solving")}
     keys = builder.keys
@@ -99,14 +109,19 @@ def build_keys(
     return keys
 
 
+def _with_plain_spaces(key: AnswerKey) -> AnswerKey:
+    parts = [part and with_plain_spaces(part) for part in key.parts]
+    return replace(key, parts=parts, text=key.text and with_plain_spaces(key.text))
+
+
 class _KeyBuilder:
-    def __init__(self, task: Task, *, trust_answers: bool) -> None:
+    def __init__(self, task: Task, *, trust_answers: bool, for_files: bool) -> None:
         self.keys = AnswerKeys()
-        self._task, self._trust_answers = task, trust_answers
+        self._task, self._trust_answers, self._for_files = task, trust_answers, for_files
         self._disagreements: list[str] = []
 
     def from_answer_file(self, test: InputFile) -> KeyedTest:
-        text = self._answer_text(test)
+        text = self._answer_text(test, plain_spaces=self._for_files)
         if text is None:
             if not test.answers:
                 self.keys.left_out.append(
@@ -120,9 +135,9 @@ class _KeyBuilder:
             content = None  # `grade` doesn't need the input
         return KeyedTest(test, AnswerKey.from_text(text), hash=content)
 
-    def _answer_text(self, test: InputFile) -> bytes | None:
+    def _answer_text(self, test: InputFile, *, plain_spaces: bool) -> bytes | None:
         try:
-            found = read_answer(test, self._task.tests.decoder)
+            found = read_answer(test, self._task.tests.decoder, plain_spaces=plain_spaces)
         except Unreadable as error:
             self.keys.left_out.append(f"{test.name}: {error}")
             return None
@@ -139,7 +154,9 @@ class _KeyBuilder:
             elif result.is_fatal:
                 self.keys.left_out.append(f"{file.name}: {result}")
         test, key = file.opened.test, file.answer_key() if file.task else AnswerKey([])
-        if file.task and (text := self._answer_text(test)) is not None:
+        plain = self._for_files or bool(file.task and file.task.plain_spaces)
+        key = _with_plain_spaces(key) if self._for_files else key
+        if file.task and (text := self._answer_text(test, plain_spaces=plain)) is not None:
             key = self._reconcile(test, key, text)
         elif test.answers:
             key = AnswerKey([])

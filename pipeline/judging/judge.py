@@ -1,30 +1,31 @@
-"""Runs every submission on every input, and remembers each result for `--resume`."""
+"""Runs every submission on every input, or reuses the run from an earlier command."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import xxhash
-
 from pipeline import __version__
 from pipeline.checking.failed_runs import file_verdict
-from pipeline.checking.marking import all_cases, whole_file_fault
+from pipeline.checking.marking import ALL_CORRECT, all_cases, whole_file_fault
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.progress import Progress
-from pipeline.common.words import as_bytes
 from pipeline.engine.backend import Backend
 from pipeline.engine.scheduling import run_in_order
 from pipeline.judging.inputs import ProgramInput
-from pipeline.judging.runs import BuildJob, MarkedRun, RunJob
+from pipeline.judging.runs import CheckJob, MarkedRun, Run, RunJob, Stdin, sha256
 from pipeline.judging.submissions import NoProgram, Submission
-from pipeline.programs.builds import Program
+from pipeline.programs.builds import Build
+from pipeline.programs.execution import MIB, Ending, Execution
+from pipeline.programs.jobs import BuildJob, ProbeJob
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import Source
-from pipeline.store.journal import Journal
-from pipeline.tasks.task import Task
+from pipeline.programs.tools import ToolError
+from pipeline.store.run_log import Record, RunLog
+from pipeline.tasks.task import Limits
 
 _MEASURES = ("cpu_ns", "wall_ns", "peak_bytes", "exit_code")
+_WORTH_PRECOMPILING = 3  # programs; precompiling takes about as long as compiling two
 
 
 @dataclass(frozen=True)
@@ -35,98 +36,119 @@ class Result:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Step:
     submission: Submission
-    program: Program | NoProgram
+    source: Source | NoProgram
     input: ProgramInput
-    identity: str
+    key: str  # in the log
+    earlier: Record | None
 
 
-@dataclass
 class Judge:
-    task: Task
-    inputs: Sequence[ProgramInput]
-    runner: ProgramRunner
-    backend: Backend
-    journal: Journal
-
-    def __post_init__(self) -> None:
-        self._earlier = {record["identity"]: record for record in self.journal.read()}
+    def __init__(
+        self,
+        sources: Sequence[tuple[Submission, Source | NoProgram]],
+        limits: Limits,
+        runner: ProgramRunner,
+        backend: Backend,
+    ) -> None:
+        """Raises CasewiseError if the sandbox is wanted and doesn't work."""
+        self._sources, self._limits, self._runner, self._backend = sources, limits, runner, backend
+        languages = list({each.language for _, each in sources if isinstance(each, Source)})
+        [tools] = backend.run_all([ProbeJob(runner, languages)])
+        self._tools = dict(zip(languages, tools, strict=True))
+        self.runs = self.reused = 0
 
     def judge(
-        self, sources: Iterable[tuple[Submission, Source | NoProgram]], progress: Progress
+        self, inputs: Sequence[ProgramInput], log: RunLog, progress: Progress
     ) -> Iterator[tuple[Submission, list[Result]]]:
         """Yield each submission's results in order. Building keeps ahead of running."""
-        built: Iterator[tuple[tuple[Submission, str], Program | NoProgram]]
-        built = run_in_order(self._builds(sources), self.backend)
-        runs = (
-            _Run(submission, program, each, identity + each.identity)
-            for (submission, identity), program in built
-            for each in self.inputs
+        progress.start("Judging", len(self._sources) * len(inputs), "runs")
+        items = ((step, self._start(step, log)) for step in self._steps(inputs, log))
+        finished: Iterator[tuple[_Step, Marks | MarkedRun]] = run_in_order(items, self._backend)
+        for submission, _ in self._sources:
+            results = []
+            for step, outcome in islice(finished, len(inputs)):
+                results.append(self._finish(step, outcome, log))
+                progress.advance(1, 1)
+            yield submission, results
+
+    def _keys(self, source: Source | NoProgram, inputs: Sequence[ProgramInput]) -> list[str]:
+        """Name each run by its program, input and limits."""
+        if isinstance(source, NoProgram):
+            return [""] * len(inputs)
+        program = (
+            __version__,
+            source.digest,
+            self._tools[source.language],
+            self._runner.is_sandboxed,
         )
-        finished: Iterator[tuple[_Run, Result | MarkedRun]]
-        finished = run_in_order(
-            ((run, self._known(run) or self._job(run)) for run in runs), self.backend
+        return [
+            sha256(ascii((program, each.sha256, each.check.run_limits(self._limits))).encode())
+            for each in inputs
+        ]
+
+    def _steps(self, inputs: Sequence[ProgramInput], log: RunLog) -> Iterator[_Step]:
+        wanted = {
+            index: source
+            for index, (_, source) in enumerate(self._sources)
+            if isinstance(source, Source) and not all(map(log.earlier, self._keys(source, inputs)))
+        }
+        alike = sum(source.opens_with_precompiled_header for source in wanted.values())
+        jobs = (
+            (index, BuildJob(self._runner, source, alike >= _WORTH_PRECOMPILING))
+            for index, source in wanted.items()
         )
-        while own := list(islice(finished, len(self.inputs))):
-            progress.advance(len(own), len(own))
-            yield own[0][0].submission, [self._record(*each) for each in own]
+        builds: Iterator[tuple[int, Build | ToolError]] = run_in_order(jobs, self._backend)
+        for index, (submission, source) in enumerate(self._sources):
+            keys, build = self._keys(source, inputs), next(builds)[1] if index in wanted else None
+            if isinstance(build, ToolError):
+                source = NoProgram(Verdict.JE, str(build))
+            elif build and build.error:
+                source, keys = NoProgram(Verdict.CE, build.error), [""] * len(inputs)
+            for each, key in zip(inputs, keys, strict=True):
+                yield _Step(submission, source, each, key, log.earlier(key))
 
-    def _builds(
-        self, sources: Iterable[tuple[Submission, Source | NoProgram]]
-    ) -> Iterator[tuple[tuple[Submission, str], BuildJob | NoProgram]]:
-        setting = __version__, self.task.limits, self.task.checker
-        for submission, source in sources:
-            identity = xxhash.xxh3_128_hexdigest(as_bytes(repr((submission.id, source, setting))))
-            if all(identity + each.identity in self._earlier for each in self.inputs):
-                source = NoProgram(Verdict.JE, "not compiled, as every run is done already")
-            job = BuildJob(self.runner, source) if isinstance(source, Source) else source
-            yield (submission, identity), job
+    def _start(self, step: _Step, log: RunLog) -> RunJob | CheckJob | MarkedRun | Marks:
+        """Return the job for a step, or its outcome where that is known."""
+        check = step.input.check
+        if step.earlier:
+            fields = step.earlier["execution"]
+            execution = Execution(**{**fields, "ending": Ending(fields["ending"])})
+            run = Run(execution, log.output(step.earlier), step.earlier["output"])
+            is_exact = execution.ending is Ending.OK and run.output_digest == check.answer_digest
+            return (run, ALL_CORRECT) if is_exact else CheckJob(run, check)
+        if isinstance(step.source, Source):
+            return self._job(step.source, step.input)
+        if not step.submission.files:
+            return Marks(all_cases(check.key, Mark(Verdict.MISSING)))
+        return whole_file_fault(check.key, step.source.verdict, step.source.message)
 
-    def _known(self, run: _Run) -> Result | None:
-        key = run.input.key
-        if record := self._earlier.get(run.identity):
-            return _result(run, _marks_from(record), {**record["row"], "reused": True})
-        if isinstance(run.program, Program):
-            return None
-        if not run.submission.files:
-            return Result(run.input, Marks(all_cases(key, Mark(Verdict.MISSING))), None)
-        return Result(run.input, whole_file_fault(key, *astuple(run.program)), None)
+    def _job(self, source: Source, each: ProgramInput) -> RunJob:
+        with each.open() as file:
+            stdin = Stdin(file.read(), each.sha256)
+        return RunJob(self._runner, source, stdin, each.check, self._limits)
 
-    def _job(self, run: _Run) -> RunJob:
-        assert isinstance(run.program, Program)
-        checker = self.task.checker
-        if run.input.case:  # the key doesn't say how a case alone is spaced
-            checker = replace(checker, space_sensitive=False)
-        with run.input.open() as stdin:
-            text = stdin.read()
-        return RunJob(self.runner, run.program, text, run.input.key, checker, self.task.limits)
-
-    def _record(self, run: _Run, outcome: Result | MarkedRun) -> Result:
-        if isinstance(outcome, Result):
-            return outcome
-        if is_close := outcome.execution.is_close:
-            outcome = self.backend.run_alone(self._job(run))
-        marks = outcome.marks
-        row = {name: getattr(outcome.execution, name) for name in _MEASURES}
-        row |= {"verdict": file_verdict(marks).value, "repeated": is_close}
-        if row["verdict"] != Verdict.JE:
-            cases = {case: astuple(mark) for case, mark in marks.cases.items()}
-            file = [*map(astuple, marks.file)]
-            self.journal.append(
-                {"identity": run.identity, "row": row, "cases": cases, "file": file}
-            )
-        return _result(run, marks, {**row, "reused": False})
-
-
-def _result(run: _Run, marks: Marks, row: dict[str, Any]) -> Result:
-    place = {name: getattr(run.input, name) for name in ("file", "case", "digest", "size")}
-    return Result(run.input, marks, {**row, **place, "submission": run.submission.id})
-
-
-def _marks_from(record: dict[str, Any]) -> Marks:
-    def mark(cells: list[Any]) -> Mark:
-        return Mark(Verdict(cells[0]), *cells[1:])
-
-    cases = {int(case): mark(cells) for case, cells in record["cases"].items()}
-    return Marks(cases, [*map(mark, record["file"])])
+    def _finish(self, step: _Step, outcome: Marks | MarkedRun, log: RunLog) -> Result:
+        if isinstance(outcome, Marks):
+            return Result(step.input, outcome, None)
+        run, marks = outcome
+        is_repeated = step.earlier["repeated"] if step.earlier else run.execution.is_close
+        if is_repeated and not step.earlier and isinstance(step.source, Source):
+            run, marks = self._backend.run_alone(self._job(step.source, step.input))
+        # An output far larger than the answer, even compressed, is cheaper to print again.
+        is_small = len(run.packed_output) < MIB + 2 * len(step.input.check.key.text or b"")
+        if run.execution.ending is not Ending.NOT_RUN and is_small:
+            fields = {
+                name: value for name, value in vars(run.execution).items() if name != "output"
+            }
+            fields["errors"] = fields["errors"] if run.execution.exit_code else ""
+            record = {"key": step.key, "output": run.output_digest, "repeated": is_repeated}
+            log.append(record | {"execution": fields}, run.packed_output)
+        self.runs += 1
+        self.reused += step.earlier is not None
+        row = {name: getattr(run.execution, name) for name in _MEASURES}
+        row |= {name: getattr(step.input, name) for name in ("file", "case", "digest", "size")}
+        row |= {"submission": step.submission.id, "verdict": file_verdict(marks).value}
+        row |= {"repeated": is_repeated, "reused": step.earlier is not None}
+        return Result(step.input, marks, row)

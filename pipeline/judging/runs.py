@@ -1,7 +1,10 @@
-"""The jobs that build a submission, and run and mark it on one input."""
+"""The jobs that run a submission on one input, and that mark what it did."""
 
+import hashlib
+import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pipeline.checking.failed_runs import mark_cut_short
 from pipeline.checking.key import AnswerKey
@@ -9,9 +12,7 @@ from pipeline.checking.marking import mark_text, output_limit, whole_file_fault
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.engine.heartbeat import Heartbeat
-from pipeline.engine.jobs import Job
-from pipeline.judging.submissions import NoProgram
-from pipeline.programs.builds import CompileError, Program, ToolError
+from pipeline.engine.jobs import Job, Shared
 from pipeline.programs.execution import MIB, Ending, Execution, RunLimits
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import Source
@@ -25,24 +26,68 @@ _VERDICTS = {
 }
 
 
-@dataclass(frozen=True)
-class BuildJob(Job[Program | NoProgram]):
-    runner: ProgramRunner
-    source: Source
-
-    def run(self, heartbeat: Heartbeat) -> Program | NoProgram:
-        try:
-            return self.runner.build(self.source)
-        except CompileError as error:
-            return NoProgram(Verdict.CE, str(error))
-        except ToolError as error:
-            return NoProgram(Verdict.JE, str(error))
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 @dataclass(frozen=True)
-class MarkedRun:
+class Stdin(Shared):
+    data: bytes
+    known_digest: str | None = None
+
+    @property
+    def digest(self) -> str:
+        return self.known_digest or sha256(self.data)
+
+
+@dataclass(frozen=True)
+class Check(Shared):
+    """What an output is held to."""
+
+    key: AnswerKey
+    checker: TokenChecker
+
+    @cached_property
+    def digest(self) -> str:
+        key = self.key
+        parts = key.parts, key.label, key.text, key.is_open_ended, key.words, self.checker
+        return sha256(ascii(parts).encode())
+
+    @cached_property
+    def answer_digest(self) -> str | None:
+        return None if self.key.text is None else sha256(self.key.text)
+
+    @cached_property
+    def output_bytes(self) -> int:
+        return output_limit([self.key])
+
+    def run_limits(self, limits: Limits) -> RunLimits:
+        seconds = float(limits.time_limit)
+        return RunLimits(seconds, 3 * seconds + 1, limits.memory_limit * MIB, self.output_bytes)
+
+    def mark(self, run: Execution, output: bytes) -> Marks:
+        if run.ending is Ending.OK:
+            return mark_text(self.key, output, self.checker)
+        if run.ending is Ending.NOT_RUN:
+            return whole_file_fault(self.key, Verdict.JE, run.description)
+        fault = Mark(_VERDICTS[run.ending], message=run.description)
+        return mark_cut_short(self.key, output, self.checker, fault)
+
+
+@dataclass(frozen=True)
+class Run:
+    """An execution, with its output taken out and compressed."""
+
     execution: Execution
-    marks: Marks
+    packed_output: bytes
+    output_digest: str
+
+    @property
+    def output(self) -> bytes:
+        return zlib.decompress(self.packed_output)
+
+
+MarkedRun = tuple[Run, Marks]
 
 
 @dataclass(frozen=True)
@@ -50,31 +95,39 @@ class RunJob(Job[MarkedRun]):
     """The launcher keeps the time here, so the heartbeat stays idle."""
 
     runner: ProgramRunner
-    program: Program
-    stdin: bytes
-    key: AnswerKey
-    checker: TokenChecker
+    source: Source
+    stdin: Stdin
+    check: Check
     limits: Limits
-    kept_output: int = 0  # how many bytes of the output to send back
 
     @property
     def size(self) -> int:
-        return len(self.stdin)
+        return len(self.stdin.data)
 
     @property
     def kind(self) -> Hashable:
-        return self.program
+        return self.source.digest
 
     def run(self, heartbeat: Heartbeat) -> MarkedRun:
-        key, seconds = self.key, self.limits.time_limit
-        memory = self.limits.memory_limit * MIB
-        limits = RunLimits(seconds, 3 * seconds + 1, memory, output_limit([key]))
-        run = self.runner.run(self.program, self.stdin, limits)
-        if run.ending is Ending.OK:
-            marks = mark_text(key, run.output, self.checker)
-        elif run.ending is Ending.NOT_RUN:
-            marks = whole_file_fault(key, Verdict.JE, run.description)
-        else:
-            fault = Mark(_VERDICTS[run.ending], message=run.description)
-            marks = mark_cut_short(key, run.output, self.checker, fault)
-        return MarkedRun(replace(run, output=run.output[: self.kept_output]), marks)
+        ran = self.runner.run(self.source, self.stdin.data, self.check.run_limits(self.limits))
+        run = Run(replace(ran, output=b""), zlib.compress(ran.output, 1), sha256(ran.output))
+        return run, self.check.mark(ran, ran.output)
+
+
+@dataclass(frozen=True)
+class CheckJob(Job[MarkedRun]):
+    """Marks an earlier run afresh."""
+
+    earlier: Run
+    check: Check
+
+    @property
+    def size(self) -> int:
+        return len(self.earlier.packed_output)
+
+    @property
+    def kind(self) -> Hashable:
+        return CheckJob
+
+    def run(self, heartbeat: Heartbeat) -> MarkedRun:
+        return self.earlier, self.check.mark(self.earlier.execution, self.earlier.output)

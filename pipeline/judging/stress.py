@@ -7,13 +7,13 @@ from itertools import count, islice
 from random import Random
 
 from pipeline.checking.failed_runs import file_verdict
-from pipeline.checking.verdicts import Verdict
+from pipeline.checking.verdicts import Marks, Verdict
 from pipeline.common.errors import FaultFound
 from pipeline.common.progress import Progress
 from pipeline.engine.backend import Backend
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job
-from pipeline.judging.runs import MarkedRun, RunJob
+from pipeline.judging.runs import Check, Run, RunJob, Stdin
 from pipeline.judging.shrinking import Input, shrink
 from pipeline.solving.generated_inputs import IllegalInput, InputMaker
 
@@ -29,11 +29,12 @@ class Trial:
 
     cases: Input
     job: RunJob
-    run: MarkedRun
+    run: Run
+    marks: Marks
 
     @property
     def verdict(self) -> Verdict:
-        return file_verdict(self.run.marks)
+        return file_verdict(self.marks)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,10 @@ class _TrialJob(Job[Trial | None]):
             if self.cases:  # shrinking may go too far
                 return None
             raise
-        job = replace(self.template, stdin=text, key=key)
-        return Trial(cases, job, job.run(heartbeat))
+        job = replace(
+            self.template, stdin=Stdin(text), check=Check(key, self.template.check.checker)
+        )
+        return Trial(cases, job, *job.run(heartbeat))
 
     def _plan(self, rng: Random) -> Iterator[tuple[str, int | None]]:
         generator, number = self.maker.generator, self.number
@@ -103,7 +106,7 @@ class StressTester:
             trials = self._try([replace(self._job, number=number) for number in numbers])
             self.files += len(trials)
             self.cases += sum(len(trial.cases) for trial in trials)
-            if failure := next((each for each in trials if not each.run.marks.passed), None):
+            if failure := next((each for each in trials if not each.marks.passed), None):
                 return failure
         return None
 
@@ -138,7 +141,7 @@ class StressTester:
         started, trials = time.monotonic(), []
         for trial in filter(None, self._backend.run_all(jobs)):
             if trial.run.execution.is_close:
-                trial = replace(trial, run=self._backend.run_alone(trial.job))
+                trial = Trial(trial.cases, trial.job, *self._backend.run_alone(trial.job))
             if trial.verdict is Verdict.JE:
                 raise FaultFound(trial.run.execution.description)
             trials.append(trial)

@@ -29,10 +29,12 @@ def open_hand_ins(
 
 
 def answer_keys(
-    options: GradeOptions, task: Task, backend: Backend, progress: Progress
+    options: GradeOptions, task: Task, backend: Backend, progress: Progress, *, for_files: bool
 ) -> AnswerKeys:
     trust, skip = options["trust_answers"], options["skip_bad_cases"]
-    return build_keys(task, backend, progress, trust_answers=trust, skip_bad_cases=skip)
+    return build_keys(
+        task, backend, progress, trust_answers=trust, skip_bad_cases=skip, for_files=for_files
+    )
 
 
 def marking_scheme(options: GradeOptions) -> MarkingScheme:

@@ -50,6 +50,7 @@ class EncodingOption(TypedDict, total=False):
 
 class BuildOptions(EncodingOption, total=False):
     languages: Annotated[PathLike | None, _programs("A table of further languages.", "TOML")]
+    no_cache: Annotated[bool, _programs("Neither read nor write the cache of builds.")]
 
 
 class TestOptions(RunOptions, ProblemOptions, BuildOptions, total=False):
@@ -78,19 +79,19 @@ class ProgramOptions(TypedDict, total=False):
     no_sandbox: Annotated[bool, _programs("Run without bubblewrap. Only for code that you trust.")]
 
 
-class ResumeOption(TypedDict, total=False):
+class LongRunOptions(TypedDict, total=False):
     resume: Annotated[bool, _output("Keep what an earlier run finished.")]
+    cluster: Annotated[str | None, _own("Work on this Dask scheduler's workers.", "ADDRESS")]
 
 
 class GeneratorOptions(RunOptions, ProblemOptions, total=False):
     seed: Annotated[int, _own("Another seed gives other cases.", "N", default=1)]
 
 
-class SolveOptions(TestOptions, ResumeOption, total=False):
+class SolveOptions(TestOptions, LongRunOptions, total=False):
     beside: Annotated[bool, _output("Write each answer next to its input.")]
     suffix: Annotated[str, _output("The ending of answer files.", "ENDING", default=".ans")]
     repeat: Annotated[int, _own("Time each case N times, and keep the median.", *_COUNT, 1)]
-    cluster: Annotated[str | None, _own("Work on this Dask scheduler's workers.", "ADDRESS")]
 
 
 class ValidateOptions(TestOptions, ComparisonOptions, total=False):
@@ -111,7 +112,7 @@ class GradeOptions(TestOptions, ComparisonOptions, total=False):
     fail_on_wrong: Annotated[bool, _grading("Exit with 1 if any submission fails a file.")]
 
 
-class JudgeOptions(GradeOptions, ProgramOptions, ResumeOption, total=False):
+class JudgeOptions(GradeOptions, ProgramOptions, LongRunOptions, total=False):
     per_case: Annotated[bool, _programs("Also run each case alone: its time, and left-over state.")]
 
 

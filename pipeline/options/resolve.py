@@ -21,6 +21,7 @@ from pipeline.tasks.task import NO_PROBLEM, Limits, Task
 
 if TYPE_CHECKING:
     from pipeline.programs.languages import Languages
+    from pipeline.programs.runner import ProgramRunner
 
 Options = Mapping[str, Any]
 
@@ -42,9 +43,7 @@ def open_task(
         found = find_tests(tests, options.get("glob"), decoder, or_answers=or_answers)
         base = Task(stack.enter_context(found), Limits(), TokenChecker())
         backend = stack.enter_context(_open_backend(options))
-        task = _read_problem(_override(base, options), options, backend, stack)
-        stack.callback(backend.close)  # before the solver's files go
-        yield task, backend
+        yield _read_problem(_override(base, options), options, backend), backend
 
 
 def _check_together(options: Options, *, needs_solver: bool) -> None:
@@ -55,11 +54,6 @@ def _check_together(options: Options, *, needs_solver: bool) -> None:
         raise CasewiseError("--solver and --problem both name the solver; give one of them")
     if problem == NO_PROBLEM and needs_solver:
         raise CasewiseError("--problem none has no solver, and this command needs one")
-    if solver and options.get("cluster"):
-        raise CasewiseError(
-            "--solver runs your program on this machine only, so it can't go with --cluster; "
-            "drop one, or write the solver in Python and give it with --problem"
-        )
 
 
 def _open_backend(options: Options) -> Backend:
@@ -88,16 +82,18 @@ def _override(task: Task, options: Options) -> Task:
     )
 
 
-def _read_problem(base: Task, options: Options, backend: Backend, stack: ExitStack) -> Task:
+def _read_problem(base: Task, options: Options, backend: Backend) -> Task:
     problem = os.fspath(options.get("problem") or "")
     if options.get("solver") is not None:
         from pipeline.cases.framing import Framing
         from pipeline.programs.model import compile_solver
-        from pipeline.tasks.program import read_program_task
+        from pipeline.tasks.program import ProgramSolver, read_program_task
 
         framing = None if options["split"] is None else Framing.parse(options["split"])
-        model = compile_solver(Path(options["solver"]), languages_of(options))
-        return read_program_task(base, stack.enter_context(model), framing)
+        path, runner = Path(options["solver"]), replace(runner_of(options), is_sandboxed=False)
+        source, digest = compile_solver(path, languages_of(options), runner, backend)
+        solver = ProgramSolver(runner, source, base.limits.case_timeout, framing)
+        return read_program_task(base, path.name, digest, solver)
     if problem in ("", NO_PROBLEM):
         return replace(base, name=problem or None)
     if problem.lower() in IDS:
@@ -114,6 +110,13 @@ def languages_of(options: Options) -> "Languages":
     from pipeline.programs.languages import Languages
 
     return Languages(as_path(options["languages"]))
+
+
+def runner_of(options: Options, hidden: tuple[Path, ...] = ()) -> "ProgramRunner":
+    from pipeline.programs.runner import ProgramRunner
+
+    is_remote = options.get("cluster") is not None
+    return ProgramRunner(not options.get("no_sandbox"), not options["no_cache"], is_remote, hidden)
 
 
 def recorded_options(options: Options, task: Task, backend: Backend) -> dict[str, object]:

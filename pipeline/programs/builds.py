@@ -1,161 +1,209 @@
-"""From source files to a program that can be run."""
+"""Compiles source files in a folder, and packs the result for the cache."""
 
+import marshal
 import os
 import re
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from pipeline.common.errors import CasewiseError
 from pipeline.common.words import as_text
 from pipeline.programs import bubblewrap
-from pipeline.programs.execution import MIB, Command, Ending, Execution, Executor, RunLimits
-from pipeline.programs.languages import Language
+from pipeline.programs.bubblewrap import Sandbox
+from pipeline.programs.cache import MOST_ENTRY_BYTES
+from pipeline.programs.execution import (
+    MIB,
+    Command,
+    Ending,
+    Execution,
+    Executor,
+    RunLimits,
+    disk_fault,
+)
 from pipeline.programs.sources import EXECUTABLE, Source
+from pipeline.programs.tools import ToolError, find_tool
 
-_COMPILING = RunLimits(
-    cpu_seconds=30, wall_seconds=120, memory_bytes=2048 * MIB, output_bytes=256 * MIB
+COMPILING = RunLimits(
+    cpu_seconds=60, wall_seconds=180, memory_bytes=2048 * MIB, output_bytes=256 * MIB
 )
 _MESSAGE_LINES = 25
 _TELLING = re.compile("error|undefined reference|multiple definition", re.IGNORECASE)
+_BLAMES_HEADER = re.compile(r"PCH|\.gch|precompiled|internal compiler error")
 _JAVA_MAIN = (b"\x00\x04main", b"([Ljava/lang/String;)V")
+_DEPENDENCIES = ".dependencies"
 
 
-class CompileError(Exception):
-    """The program's own fault. The message is the compiler's."""
+@dataclass
+class Build:
+    """The outcome of compiling. The files are in its folder."""
+
+    values: dict[str, str] = field(default_factory=dict)  # of the run command's placeholders
+    sources: list[str] = field(default_factory=list)
+    error: str | None = None  # the compiler's message, if it is the program's own fault
+    dependencies: dict[str, str] = field(default_factory=dict)  # files outside, with their stamps
+    is_repeatable: bool = True  # the same sources and dependencies would give it again
 
 
-class ToolError(Exception):
-    """Not the program's fault: a missing compiler, or a sandbox that fails."""
-
-
-@contextmanager
-def must_compile(name: str) -> Iterator[None]:
-    """For a program that the user named: there, failing to build stops the job."""
-    try:
-        yield
-    except (CompileError, ToolError) as error:
-        first, *more = str(error).split("\n")
-        raise CasewiseError(f"can't compile {name}: {first}", more) from error
-
-
-@dataclass(frozen=True)
-class Program:
-    language: Language
-    build: Path
-    words: tuple[str, ...]  # with only {memory} still to be filled in
-    folder: Path | None = None  # to run in
-
-    def run(self, executor: Executor, stdin: bytes, limits: RunLimits) -> Execution:
-        words = [word.replace("{memory}", str(limits.memory_bytes // MIB)) for word in self.words]
-        return executor.run(
-            Command(words, self.build, self.language, folder=self.folder), stdin, limits
-        )
-
-
-def build(
-    source: Source, folder: Path, executor: Executor, in_place: Path | None = None
-) -> Program:
-    """Compile into `folder`, whose parent must be private. Raises CompileError or ToolError.
-
-    `in_place` is the one source file where it lies, so that the compiler finds what it includes.
-    """
+def compile_source(
+    source: Source, folder: Path, sandbox: Sandbox | None, precompiled: Path | None = None
+) -> Build:
+    """Compile in the new `folder`, whose parent must be private. Raises ToolError."""
     language = source.language
-    run_tool = _found(language.run[0], language)
+    find_tool(language.run[0], language)
     names = _write(source, folder)
-    sources = [str(in_place)] if in_place else [f"./{names[path]}" for path in source.compiled]
-    values = {"{build}": executor.seen_as(folder), "{main}": names[source.main]}
+    build = Build({"{main}": names[source.main]}, [f"./{names[path]}" for path in source.compiled])
     if language.compile:
-        words = [_found(language.compile[0], language), *language.compile[1:]]
-        command = Command(_filled(words, values, sources), folder, language, is_compiler=True)
-        _check(executor.run(command, b"", _COMPILING))
-    if "{main_class}" in language.run:
-        values["{main_class}"] = _main_class(folder, PurePosixPath(names[source.main]).stem)
-    return Program(language, folder, tuple(_filled([run_tool, *language.run[1:]], values, sources)))
+        run = _run_compiler(language.compile, source, build, folder, sandbox, precompiled)
+        if precompiled and (run.ending is Ending.NOT_RUN or _BLAMES_HEADER.search(run.errors)):
+            run = _run_compiler(language.compile, source, build, folder, sandbox, None)
+        if run.ending is Ending.CRASH and language.compile_again:
+            run = _run_compiler(language.compile_again, source, build, folder, sandbox, None)
+        build.error = _compile_error(run)
+        if not sandbox:
+            build.dependencies = _read_dependencies(folder / _DEPENDENCIES)
+        # A compiler that was stopped, or that missed a file outside, may do better next time.
+        is_own_failure = sandbox and run.ending is Ending.CRASH and run.exit_code == 1
+        build.is_repeatable = bool(is_own_failure) if build.error else True
+        if source.location and language.headers and not (folder / _DEPENDENCIES).exists():
+            build.is_repeatable = False  # only GCC says which files it read
+    if "{main_class}" in language.run and not build.error:
+        if main_class := _main_class(folder, PurePosixPath(names[source.main]).stem):
+            build.values["{main_class}"] = main_class
+        else:
+            build.error = "no class has a method main(String[])"
+    return build
 
 
-def _found(tool: str, language: Language) -> str:
-    if tool == "{python}":
-        return str(bubblewrap.interpreter())
-    if tool.startswith("{build}"):
-        return tool
-    if (path := shutil.which(tool)) is None:
-        raise ToolError(f"{tool} is not installed, and {language.name} needs it; install it")
-    return str(Path(path).absolute())
-
-
-def _filled(words: Sequence[str], values: Mapping[str, str], sources: Sequence[str]) -> list[str]:
-    """Each word stays one argument, whatever it holds: no shell reads these."""
+def fill(
+    words: Sequence[str], source: Source, build: Build, folder: Path, sandbox: Sandbox | None
+) -> list[str]:
+    """Fill in a command of the language. Each word stays one argument: no shell reads these."""
+    values = build.values | {"{build}": bubblewrap.BUILD if sandbox else str(folder)}
+    # Compiled where it lies, a source finds whatever it includes.
+    is_in_place = source.location and source.language.headers and not source.language.file_name
     filled: list[str] = []
-    for word in words:
+    for word in (find_tool(words[0], source.language), *words[1:]):
         if word == "{sources}":
-            filled += sources
+            filled += [str(source.location)] if is_in_place else build.sources
         else:
             filled.append(re.sub(r"\{\w+\}", lambda slot: values.get(slot[0], slot[0]), word))
     return filled
 
 
+def _run_compiler(
+    words: Sequence[str],
+    source: Source,
+    build: Build,
+    folder: Path,
+    sandbox: Sandbox | None,
+    precompiled: Path | None,
+) -> Execution:
+    words, files = fill(words, source, build, folder, sandbox), {}
+    if precompiled:  # GCC takes `NAME.gch` for the header only where that changes nothing
+        include = Path("/include") if sandbox else precompiled
+        words += ["-I", str(include)]
+        name = f"{source.language.precompile}.gch"
+        files[str(include / name)] = (precompiled / name).resolve()
+    environment = None if sandbox else {"SUNPRO_DEPENDENCIES": f"{_DEPENDENCIES} x"}
+    command = Command(words, folder, source.language, True, None, environment, files)
+    with closing(Executor(command, sandbox)) as executor:
+        return executor.run(b"", COMPILING)
+
+
 def _write(source: Source, folder: Path) -> dict[str, str]:
-    """Each file's name in `folder`: without the folders that all share, and in plain characters."""
-    shared = os.path.commonpath([PurePosixPath(path).parent for path in source.files])
-    names = {}
-    folder.mkdir()
-    for path, text in source.files.items():
-        name = PurePosixPath(
-            re.sub(r"[^\w./+-]", "_", str(PurePosixPath(path).relative_to(shared)))
-        )
+    """Return each file's name there: without the folders that all share, in plain characters."""
+    files, names = {**source.beside, **source.files}, {}
+    shared = os.path.commonpath([PurePosixPath(path).parent for path in files])
+    for path in files:
+        relative = str(PurePosixPath(path).relative_to(shared))
+        name = PurePosixPath(re.sub(r"[^\w./+-]", "_", relative))
         if name.suffix not in source.language.extensions:
             name = name.with_suffix(name.suffix.lower())
-        name = name.with_stem(source.required_stem(path) or name.stem)
-        try:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(text)
-        except OSError as error:
-            raise ToolError(f"can't copy {path} to compile it: {error.strerror}") from error
-        names[path] = str(name)
-    for each in (folder, *folder.rglob("*")):  # the compiler may run as another user
-        each.chmod(0o777 if each.is_dir() or source.language is EXECUTABLE else 0o644)
+        own = path in source.files
+        names[path] = (
+            str(name.with_stem(source.required_stem(path) or name.stem)) if own else relative
+        )
+    is_executable = source.language == EXECUTABLE
+    _write_files({names[path]: (is_executable, text) for path, text in files.items()}, folder)
     return names
 
 
-def _check(compiling: Execution) -> None:
-    if compiling.ending is Ending.NOT_RUN:
-        raise ToolError(compiling.message)
-    if compiling.ending is Ending.OK:
-        return
-    said = (compiling.errors + as_text(compiling.output[:8192])).strip()
-    if "No space left on device" in said:
-        raise ToolError("the disk is full; make room, or set TMPDIR")
+def _write_files(files: Mapping[str, tuple[bool, bytes]], folder: Path) -> None:
+    try:
+        folder.mkdir()
+        for name, (is_executable, content) in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+            (folder / name).chmod(0o755 if is_executable else 0o644)
+        for parent, _, _ in os.walk(folder):  # the compiler may run as another user
+            Path(parent).chmod(0o777)
+    except OSError as error:
+        cause = disk_fault(max(MIB, *(len(content) for _, content in files.values())))
+        raise ToolError(cause or f"can't copy the program: {error.strerror}") from error
+
+
+def _compile_error(run: Execution) -> str | None:
+    if run.ending is Ending.NOT_RUN:
+        raise ToolError(run.message)
+    if run.ending is Ending.OK:
+        return None
+    said = (run.errors + as_text(run.output[:8192])).strip()
+    # A program can make its compiler say anything, so the disk must bear the words out.
+    if fault := disk_fault(2048 * MIB if "No space left on device" in said else MIB):
+        raise ToolError(fault)
+    if re.search(r"(?m)^(?!.*#error).*: Disk quota exceeded'?$", said):
+        raise ToolError("the disk quota is used up; make room, or set TMPDIR")
+    if run.ending is not Ending.CRASH:
+        return f"compiling went {run.message}"
     lines = [line[:300] for line in said.splitlines()[:_MESSAGE_LINES]]
-    if compiling.ending is not Ending.CRASH:
-        raise CompileError(f"compiling went {compiling.message}")
     telling = next((line.strip() for line in lines if _TELLING.search(line)), "doesn't compile")
-    raise CompileError("\n".join([telling, *lines]) if lines != [telling] else telling)
+    return "\n".join([telling, *lines]) if lines != [telling] else telling
 
 
-def _main_class(folder: Path, stem: str) -> str:
+def _main_class(folder: Path, stem: str) -> str | None:
     found = [
         path.relative_to(folder).with_suffix("")
         for path in sorted(folder.rglob("*.class"))
         if all(sign in path.read_bytes() for sign in _JAVA_MAIN)
     ]
-    if not found:
-        raise CompileError("no class has a method main(String[])")
-    return ".".join(min(found, key=lambda path: (path.name != stem, "$" in path.name)).parts)
+    best = min(found, key=lambda path: (path.name != stem, "$" in path.name), default=None)
+    return ".".join(best.parts) if best else None
 
 
-def open_executor(hidden: Sequence[Path], probe: Path, *, sandboxed: bool) -> Executor:
-    """`probe` is any readable folder. Raises if a sandbox is wanted and none works here."""
-    if not sandboxed:
-        return Executor(None)
-    sandbox = bubblewrap.find(hidden)
-    if sandbox is None:
-        raise CasewiseError(f"programs run under bubblewrap, which is missing; {bubblewrap.REMEDY}")
-    executor = Executor(sandbox)
-    trial = executor.run(Command(["/bin/sh", "-c", ":"], probe, EXECUTABLE), b"", _COMPILING)
-    if trial.ending is not Ending.OK:
-        cause = (trial.message or "").removeprefix("can't start the program: ")
-        raise CasewiseError(f"bubblewrap can't start here ({cause}); {bubblewrap.REMEDY}")
-    return executor
+def _read_dependencies(rules: Path) -> dict[str, str]:
+    """Read the headers that GCC lists in make's syntax. A relative path is one of our copies."""
+    words = re.findall(rb"(?:\\.|[^\s\\])+", rules.read_bytes() if rules.exists() else b"")
+    paths = (os.fsdecode(re.sub(rb"\\(.)|\$(\$)", rb"\1\2", word)) for word in words)
+    return {path: _stamp(path) for path in paths if path.startswith("/") and ".gch" not in path}
+
+
+def _stamp(path: str) -> str:
+    with suppress(OSError):
+        status = Path(path).stat()
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return ""
+
+
+def pack(build: Build, folder: Path) -> bytes | None:
+    """Return the build with its files, unless they are too large, or more than plain files."""
+    paths = [] if build.error else [path for path in folder.rglob("*") if not path.is_dir()]
+    if any(path.is_symlink() or not path.is_file() for path in paths):
+        return None
+    if sum(path.stat().st_size for path in paths) > MOST_ENTRY_BYTES:
+        return None
+    files = {
+        str(path.relative_to(folder)): (bool(path.stat().st_mode & 0o100), path.read_bytes())
+        for path in paths
+    }
+    return marshal.dumps((vars(build), files))
+
+
+def unpack(data: memoryview, folder: Path) -> Build | None:
+    """Restore a build in the new `folder`, unless a file that it was made from has changed."""
+    fields, files = marshal.loads(data)
+    build = Build(**fields)
+    if any(_stamp(path) != stamp for path, stamp in build.dependencies.items()):
+        return None
+    _write_files(files, folder)
+    return build

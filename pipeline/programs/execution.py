@@ -1,35 +1,39 @@
-"""Runs one command through the launcher, and says how it ended."""
+"""Runs one command under limits, any number of times, and says how each run ended."""
 
-import marshal
-import math
 import os
-import subprocess
-import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from enum import Enum
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
 
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.system import how_it_ended
-from pipeline.common.words import as_text, byte_size, shortened
+from pipeline.common.words import byte_size, shortened
+from pipeline.engine import scratch
 from pipeline.programs import bubblewrap
 from pipeline.programs.bubblewrap import Sandbox
 from pipeline.programs.languages import Language
+from pipeline.programs.launching import (
+    Breach,
+    Launcher,
+    LauncherFailed,
+    Report,
+    Request,
+    launcher_command,
+)
 
 MIB = 1 << 20
 MAX_PROCESSES = 64  # threads count, and Java needs about 20
 # A program runs on past its limit for a while, which tells a near miss from a clear one.
 _OVERRUN = 1.5
-_STACK_BYTES = 256 * MIB
 _SPARE_ADDRESSES = 16 << 30
-_KEPT_ERROR_BYTES = 8192
+_JAVA_STACK_MIB = 1024  # the most that -Xss takes
 
 
-class Ending(Enum):
+class Ending(StrEnum):
     OK = "ok"
     TIME = "time"
     MEMORY = "memory"
@@ -70,160 +74,177 @@ class Execution:
 
 @dataclass(frozen=True)
 class Command:
-    words: Sequence[str]
+    words: Sequence[str]  # with only the memory's placeholders still to be filled in
     build: Path
     language: Language
     is_compiler: bool = False
-    folder: Path | None = None  # to run in, without a sandbox; else a new, empty one
+    folder: Path | None = None  # to run in, without a sandbox; else a new, empty one each time
+    environment: Mapping[str, str] | None = None  # on top of the usual one
+    files: Mapping[str, Path] | None = None  # further ones that the sandbox shows, by their paths
+
+    @property
+    def scratch_bytes(self) -> int:
+        """The bound on all its temporary files in a sandbox, and on each one anywhere."""
+        return (2048 if self.is_compiler else 256) * MIB
+
+
+class Executor:
+    """Runs one command. It keeps a launcher until it is closed."""
+
+    def __init__(self, command: Command, sandbox: Sandbox | None) -> None:
+        if os.name != "posix":
+            raise CasewiseError("running programs under limits needs Linux or macOS; use WSL")
+        self._command, self._sandbox = command, sandbox
+        words = launcher_command(bubblewrap.interpreter())
+        self._folder = command.build if command.is_compiler else command.folder
+        self._own_folder = None  # emptied after each run
+        environment = dict(os.environ)
+        if sandbox:
+            words = sandbox.wrap(words, command)
+            path = f"{Path(command.words[0]).parent}:/usr/local/bin:/usr/bin:/bin"
+            environment = {"PATH": path, "HOME": bubblewrap.SCRATCH, "LANG": "C.UTF-8"}
+            self._folder = Path(bubblewrap.BUILD if command.is_compiler else bubblewrap.SCRATCH)
+        elif command.folder is None:
+            self._own_folder = scratch.new_path()
+            environment |= {"LC_ALL": "C.UTF-8", "TMPDIR": str(self._own_folder)}
+        environment |= dict(each.split("=", 1) for each in command.language.environment)
+        self._environment = environment | dict(command.environment or {})
+        self._launcher = Launcher(words, is_sandboxed=sandbox is not None)
+        self._request = cache(self._make_request)
+
+    def close(self) -> None:
+        self._launcher.close()
+
+    def run(self, stdin: bytes, limits: RunLimits) -> Execution:
+        request, texts = self._request(limits)
+        if self._sandbox:
+            request = request._replace(user=bubblewrap.unprivileged_user())
+        try:
+            if self._own_folder:
+                self._own_folder.mkdir()
+            report, output, errors = self._launcher.run(
+                request, texts, len(self._command.words), stdin
+            )
+            if report.error:
+                raise OSError(report.error, os.strerror(report.error))
+            fault = self._own_fault(request, report, len(output))
+        except (OSError, LauncherFailed) as error:
+            fault = f"can't start the program: {cause_of(error)}"
+        finally:
+            if self._own_folder:
+                scratch.remove_tree(self._own_folder)
+        if fault:
+            return Execution(Ending.NOT_RUN, fault)
+        return _execution(report, output, errors, limits, self._command.language)
+
+    def _make_request(self, limits: RunLimits) -> tuple[Request, bytes]:
+        command, language = self._command, self._command.language
+        mebibytes = limits.memory_bytes // MIB
+        memory = limits.memory_bytes + language.runtime_memory * MIB
+        # Each thread's stack is as large as the first's, and the system must be able to promise it.
+        stack = min(memory, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
+        request = Request(
+            cpu=round(limits.cpu_seconds * 1e9),
+            cpu_stop=round(limits.cpu_seconds * _OVERRUN * 1e9),
+            wall=round(limits.wall_seconds * 1e9),
+            memory=memory,
+            output=limits.output_bytes,
+            processes=MAX_PROCESSES if self._sandbox and not command.is_compiler else 1024,
+            short_tick=10**7 if command.is_compiler else 10**6,
+            user=0,
+            stack=stack,
+            file_size=max(limits.output_bytes + 1, command.scratch_bytes),
+            # Only a backstop: a tight one turns MLE into crashes.
+            addresses=(MAX_PROCESSES + 2) * memory + _SPARE_ADDRESSES
+            if language.limit_addresses
+            else 0,
+            scratch=command.scratch_bytes,
+            shared_memory=bubblewrap.SHARED_MEMORY_BYTES,
+        )
+        request = Request(*(min(number, 2**62) for number in request))
+        slots = {
+            "{memory}": mebibytes,
+            "{heap}": mebibytes + language.runtime_memory // 2,
+            "{stack}": min(mebibytes, _JAVA_STACK_MIB),
+            "{stack_kib}": stack * 9 // 10 >> 10,
+        }
+        words = [re.sub(r"\{\w+\}", lambda m: str(slots.get(m[0], m[0])), w) for w in command.words]
+        variables = [f"{name}={value}" for name, value in self._environment.items()]
+        texts = [str(self._folder or self._own_folder), *words, *variables]
+        return request, b"".join(os.fsencode(text) + b"\0" for text in texts)
+
+    def _own_fault(self, request: Request, report: Report, output_bytes: int) -> str | None:
+        """Say why the run can't count, if this machine gave it less than the stated limits."""
+        signal_number = os.WTERMSIG(report.status) if os.WIFSIGNALED(report.status) else None
+        stack, file_size, addresses = _hard_limits()
+        if file_size < request.file_size and (
+            signal_number == signal.SIGXFSZ or file_size <= output_bytes <= request.output
+        ):
+            return _too_low("f", file_size)
+        if signal_number == signal.SIGSEGV and 0.9 * stack <= report.memory < request.stack:
+            return _too_low("s", stack)
+        if report.status and not report.stopped and addresses < 2 * request.memory:
+            return _too_low("v", addresses)
+        wrote_to_disk = not hasattr(os, "memfd_create") or (
+            self._own_folder and any(self._own_folder.iterdir())
+        )
+        return disk_fault(MIB) if wrote_to_disk else None
 
 
 @cache
-def _launcher() -> str:
-    return Path(__file__).with_name("launcher.py").read_text("utf-8")
+def _hard_limits() -> list[float]:
+    import resource
+
+    kinds = resource.RLIMIT_STACK, resource.RLIMIT_FSIZE, resource.RLIMIT_AS
+    limits = [resource.getrlimit(kind)[1] for kind in kinds]
+    return [float("inf") if each == resource.RLIM_INFINITY else each for each in limits]
 
 
-@dataclass(frozen=True)
-class Executor:
-    sandbox: Sandbox | None
-
-    def __post_init__(self) -> None:
-        if os.name != "posix":
-            raise CasewiseError("running programs under limits needs Linux or macOS; use WSL")
-
-    def seen_as(self, build: Path) -> str:
-        return bubblewrap.BUILD if self.sandbox else str(build)
-
-    def run(self, command: Command, stdin: bytes, limits: RunLimits) -> Execution:
-        try:
-            with ExitStack() as stack:
-                # Copies without names, so that a program can change nothing that another reads.
-                source, target = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
-                source.write(stdin)
-                source.seek(0)
-                for file in (source, target):
-                    os.fchmod(file.fileno(), 0o666)  # for open("/dev/stdin") by another user
-                folder = command.build if command.is_compiler else command.folder
-                if not (self.sandbox or folder):
-                    scratch = tempfile.TemporaryDirectory(dir=command.build.parent)
-                    folder = Path(stack.enter_context(scratch))
-                command = replace(command, folder=Path("/") if self.sandbox else folder)
-                report, errors = self._launch(command, self._job(command, limits), source, target)
-                target.seek(0)
-                output = target.read(limits.output_bytes + 1)
-        except OSError as error:
-            return Execution(Ending.NOT_RUN, f"can't start the program: {cause_of(error)}")
-        if not report or report["error"]:
-            cause = report["error"] if report else errors.strip().rpartition("\n")[2] or "no report"
-            return Execution(Ending.NOT_RUN, f"can't start the program: {cause}")
-        return _execution(report, output, errors, limits, command.language)
-
-    def _job(self, command: Command, limits: RunLimits) -> dict[str, Any]:
-        memory = limits.memory_bytes + command.language.runtime_memory * MIB
-        rlimits = {
-            "RLIMIT_CORE": 0,
-            "RLIMIT_CPU": math.ceil(limits.cpu_seconds * _OVERRUN) + 1,
-            "RLIMIT_FSIZE": limits.output_bytes + 1,
-            "RLIMIT_STACK": min(memory, _STACK_BYTES),
-        }
-        if command.language.limit_addresses:  # only a backstop: a tight one turns MLE into crashes
-            rlimits["RLIMIT_AS"] = 2 * memory + _SPARE_ADDRESSES
-        environment = dict(os.environ)
-        if self.sandbox:  # outside one, this limit would count all of the user's processes
-            rlimits["RLIMIT_NPROC"] = MAX_PROCESSES + 8
-            path = f"{Path(command.words[0]).parent}:/usr/local/bin:/usr/bin:/bin"
-            environment = {"PATH": path, "HOME": bubblewrap.SCRATCH, "LANG": "C.UTF-8"}
-        return {
-            "command": list(command.words),
-            "environment": environment,
-            "rlimits": rlimits,
-            "user": bubblewrap.unprivileged_user() if self.sandbox else None,
-            "cpu": limits.cpu_seconds,
-            "cpu_stop": limits.cpu_seconds * _OVERRUN,
-            "wall": limits.wall_seconds,
-            "memory": memory,
-            "output": limits.output_bytes,
-            "processes": MAX_PROCESSES if self.sandbox else 16 * MAX_PROCESSES,
-        }
-
-    def _launch(
-        self, command: Command, job: dict[str, Any], source: IO[bytes], target: IO[bytes]
-    ) -> tuple[dict[str, Any] | None, str]:
-        words = []
-        if self.sandbox:
-            tools = [
-                word for word in command.words[:1] if not word.startswith(f"{bubblewrap.BUILD}/")
-            ]
-            mounts = command.language.mounts
-            words = self.sandbox.command(
-                command.build, tools, mounts, may_write=command.is_compiler
-            )
-        reading, writing = os.pipe()
-        words += [str(bubblewrap.interpreter()), "-I", "-S", "-B", "-c", _launcher()]
-        with open(reading, "rb") as channel:  # noqa: PTH123
-            with open(writing, "wb"):  # noqa: PTH123
-                process = subprocess.Popen(
-                    [*words, marshal.dumps(job).hex(), str(writing)],
-                    stdin=source,
-                    stdout=target,
-                    stderr=subprocess.PIPE,
-                    cwd=command.folder,
-                    env={} if self.sandbox else job["environment"],
-                    pass_fds=[writing],
-                    start_new_session=True,
-                )
-            try:
-                errors, report = _drained(process), channel.read()
-            finally:
-                process.terminate()
-                process.wait()
-        return marshal.loads(report) if report else None, errors
+def _too_low(flag: str, amount: float) -> str:
+    return (
+        f"the program failed under this shell's `ulimit -H{flag}` of {byte_size(amount)}; raise it"
+    )
 
 
-def _drained(process: "subprocess.Popen[bytes]") -> str:
-    assert process.stderr
-    with process.stderr as stream:
-        head, tail = stream.read(_KEPT_ERROR_BYTES), b""
-        while chunk := stream.read(1 << 16):
-            tail = (tail + chunk)[-_KEPT_ERROR_BYTES:]
-    return as_text(head + tail)
+def disk_fault(needed_bytes: int) -> str | None:
+    """Return a message if the disk of the scratch folder has less room than this."""
+    disk = os.statvfs(scratch.folder())
+    if disk.f_blocks and disk.f_bavail * disk.f_frsize < needed_bytes:
+        return f"the disk of {scratch.folder().parent} is full; make room, or set TMPDIR"
+    return None
 
 
 def _execution(
-    report: dict[str, Any], output: bytes, errors: str, limits: RunLimits, language: Language
+    report: Report, output: bytes, errors: str, limits: RunLimits, language: Language
 ) -> Execution:
-    stopped, code, cpu = report["stopped"], report["status"], report["cpu"]
-    ran_out = code and language.out_of_memory and language.out_of_memory in errors[-1000:]
-    is_over = report["memory"] > limits.memory_bytes + language.runtime_memory * MIB
+    code, cpu = os.waitstatus_to_exitcode(report.status), report.cpu / 1e9
+    is_over = report.memory > limits.memory_bytes + language.runtime_memory * MIB
     ending, message = Ending.OK, None
-    if stopped == "processes":
+    if report.stopped == Breach.PROCESSES:
         ending, message = Ending.CRASH, "more processes and threads than the limit allows"
-    elif is_over or ran_out:
-        ending, message = (
-            Ending.MEMORY,
-            f"over the memory limit of {byte_size(limits.memory_bytes)}",
-        )
+    elif is_over or (code and language.ran_out_of_memory(errors, code)):
+        ending = Ending.MEMORY
+        message = f"over the memory limit of {byte_size(limits.memory_bytes)}"
     elif len(output) > limits.output_bytes:
-        ending, message = (
-            Ending.OUTPUT,
-            f"over the output limit of {byte_size(limits.output_bytes)}",
-        )
+        ending = Ending.OUTPUT
+        message = f"over the output limit of {byte_size(limits.output_bytes)}"
     elif cpu > limits.cpu_seconds:
         ending, message = Ending.TIME, f"over the time limit of {limits.cpu_seconds:g} s"
-    elif stopped == "wall":
+    elif report.stopped == Breach.WALL:
         ending, message = Ending.TIME, f"still running after {limits.wall_seconds:g} s by the clock"
     elif code:
         ending, message = Ending.CRASH, f"ended with {how_it_ended(code)}"
     share = cpu / limits.cpu_seconds
     # One that the clock stopped while it was working may only have been kept waiting.
-    is_close = (stopped == "wall" and share > 0.1) or (not stopped and share > 0.75)
+    is_close = share > 0.1 if report.stopped == Breach.WALL else not report.stopped and share > 0.75
     return Execution(
         ending,
         message,
-        output[: report["output"]] if is_over or cpu > limits.cpu_seconds else output,
+        output[: report.output] if is_over or cpu > limits.cpu_seconds else output,
         errors,
-        round(cpu * 1e9),
-        round(report["wall"] * 1e9),
-        report["memory"],
+        report.cpu,
+        report.wall,
+        report.memory,
         code,
         is_close and ending in (Ending.OK, Ending.TIME),
     )

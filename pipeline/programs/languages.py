@@ -1,6 +1,7 @@
 """The table of languages: the built-in one, and a user's on top of it."""
 
 import re
+import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
@@ -16,13 +17,41 @@ class Language:
     extensions: tuple[str, ...]
     run: tuple[str, ...]
     compile: tuple[str, ...] = ()
+    compile_again: tuple[str, ...] = ()  # tried if `compile` rejects the program
+    precompile: str = ""  # a header that GCC may precompile
+    sysroot: tuple[str, ...] = ()  # prints the folder whose `bin` holds the real compiler
+    environment: tuple[str, ...] = ()  # each as NAME=VALUE
+    shebang: str = ""  # a word in a first line that chooses this language, if it is installed
     headers: tuple[str, ...] = ()  # copied, but not compiled
     mounts: tuple[str, ...] = ()
     entry: str = ""  # a pattern that the main file holds; else it is the one that none mentions
     file_name: str = ""  # a pattern whose group a source file must be named for
-    out_of_memory: str = ""  # what its runtime says on standard error
+    out_of_memory: str = ""  # text on standard error that makes a crash MLE
+    out_of_memory_report: str = ""  # a pattern for standard error and a last line `exit CODE`
     runtime_memory: int = 0  # MiB allowed on top of the limit
     limit_addresses: bool = True
+
+    def ran_out_of_memory(self, errors: str, exit_code: int) -> bool:
+        if self.out_of_memory and self.out_of_memory in errors[-1000:]:
+            return True
+        pattern = self.out_of_memory_report
+        return bool(pattern and re.search(pattern, f"{errors}\nexit {exit_code}"))
+
+
+# Endings of source files that no built-in table runs.
+OTHER_LANGUAGES = {
+    ".adb": "Ada", ".clj": "Clojure", ".cr": "Crystal", ".dart": "Dart", ".erl": "Erlang",
+    ".ex": "Elixir", ".exs": "Elixir", ".f90": "Fortran", ".fs": "F#", ".hs": "Haskell",
+    ".ipynb": "a Jupyter notebook", ".jl": "Julia", ".lisp": "Lisp", ".lua": "Lua",
+    ".m": "MATLAB or Objective-C", ".ml": "OCaml", ".nim": "Nim", ".pas": "Pascal",
+    ".php": "PHP", ".pl": "Perl or Prolog", ".r": "R", ".rb": "Ruby", ".rkt": "Racket",
+    ".scala": "Scala", ".scm": "Scheme", ".swift": "Swift", ".ts": "TypeScript",
+    ".vb": "Visual Basic", ".zig": "Zig",
+}  # fmt: skip
+
+
+def other_language(path: str) -> str | None:
+    return OTHER_LANGUAGES.get(PurePosixPath(path).suffix.lower())
 
 
 class Languages:
@@ -43,6 +72,11 @@ class Languages:
                 if ending in language.extensions:
                     return language
         return None
+
+    def by_shebang(self, text: bytes, otherwise: Language) -> Language:
+        line = text[:200].partition(b"\n")[0] if text.startswith(b"#!") else b""
+        named = (each for each in self.all if each.shebang and each.shebang.encode() in line)
+        return next((each for each in named if shutil.which(each.run[0])), otherwise)
 
     @property
     def headers(self) -> tuple[str, ...]:
@@ -85,6 +119,9 @@ def _language(name: str, table: object, source: Path | None) -> Language:
     language = Language(name, **values)
     try:
         re.compile(language.entry)
+        re.compile(language.out_of_memory_report)
+        if not all("=" in each for each in language.environment):
+            raise fault("needs NAME=VALUE for each item of 'environment'")
         if language.file_name and re.compile(language.file_name).groups != 1:
             raise fault("needs one group in 'file_name'")
     except re.error as error:

@@ -1,29 +1,30 @@
-"""Runs one program under limits, and reports what it used. It is the sandbox's first process.
+"""The twin of `launcher.c`, for an install without a C compiler. It serves one request.
 
-Measured from outside, bubblewrap would hide the program's time, memory and signal, and the
-program would inherit the judge's peak memory. This file is passed to a bare interpreter as text,
-so it imports nothing of ours, and little else: its own few MiB are the least that a run can read.
+This file is passed to a bare interpreter as text, so it imports nothing of ours, and little else:
+its own few MiB are the least that a run can read.
 """
 
 import _signal as signal  # `signal` would import `enum`
+import _socket
 import ctypes
-import marshal
 import os
 import resource
+import select
+import struct
 import sys
 import time
 
-POLL_SECONDS = 0.01
-PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 1, 4, 36
+SECOND, TICK = 10**9, 10**7
+PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
 TICKS, PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
-WAKING = (signal.SIGCHLD, signal.SIGTERM)
 IS_FIRST = os.getpid() == 1
+REQUEST = (
+    "text_bytes", "words", "cpu", "cpu_stop", "wall", "memory", "output", "processes", "short_tick",
+    "user", "stack", "file_size", "addresses", "scratch", "shared_memory",
+)  # fmt: skip
+REPORT = ("error", "stopped", "status", "cpu", "wall", "memory", "output", "is_reusable")
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-Job = dict[str, "Any"]  # see `execution.py`
+Numbers = dict[str, int]
 
 
 def read(path: str) -> bytes:
@@ -47,80 +48,93 @@ def descendants(parent: int) -> list[int]:
     return found
 
 
-def usage(child: int) -> tuple[float, int, int]:
-    """CPU seconds, resident bytes and threads, of every process together."""
-    reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds, memory, threads = reaped.ru_utime + reaped.ru_stime, 0, 0
-    processes = {child, *descendants(os.getpid())}
+def reaped_cpu() -> int:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return round((used.ru_utime + used.ru_stime) * SECOND)
+
+
+def follow_cpu(processes: set[int], seen: dict[int, int]) -> None:
+    """Note each one's time. The kernel forgets that of a child whose parent ignores SIGCHLD."""
+    for process in processes if sys.platform == "linux" else ():
+        try:  # noqa: SIM105
+            seen[process] = time.clock_gettime_ns(~process << 3 | 2)  # as clock_getcpuclockid
+        except OSError:
+            pass
+
+
+def measure(processes: set[int]) -> tuple[int, int, int]:
+    """Return the CPU time, resident bytes and threads of every process together."""
+    cpu, memory, threads = reaped_cpu(), 0, 0
     for process in processes:
         if status := read(f"/proc/{process}/stat").rpartition(b")")[2].split():
-            seconds += sum(map(int, status[11:15])) / TICKS
+            cpu += sum(map(int, status[11:15])) * SECOND // TICKS
             # Pages that several share must count once, which is slower to find out.
             shares = read(f"/proc/{process}/smaps_rollup") if len(processes) > 1 else b""
             kibibytes = shares.partition(b"\nPss:")[2].split()[:1]
             memory += int(kibibytes[0]) * 1024 if kibibytes else int(status[21]) * PAGE
             threads += int(status[17])
-    return seconds, memory, threads
+    return cpu, memory, threads
 
 
-def become(job: Job, errors: int) -> None:
+def become(job: Numbers, files: tuple[int, ...], texts: list[bytes]) -> None:
     """In the child: take on the limits, give up root, and run the program."""
-    try:
-        os.setsid()
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT):
-            signal.signal(number, signal.SIG_DFL)
-        for name, amount in job["rlimits"].items():
-            kind = getattr(resource, name)
-            hard = resource.getrlimit(kind)[1]
-            most = amount if hard == resource.RLIM_INFINITY else min(amount, hard)
-            if sys.platform == "linux" or name not in ("RLIMIT_AS", "RLIMIT_STACK"):
-                resource.setrlimit(kind, (most, most))
-        if job["user"]:
-            os.umask(0o022)  # what one run compiles, another user runs
-            os.setgroups([])
-            os.setgid(job["user"])
-            os.setuid(job["user"])
-        os.execve(job["command"][0], job["command"], job["environment"])
-    except (OSError, ValueError) as error:
-        os.write(errors, str(error).encode("utf-8", "replace"))
-    os._exit(127)
+    os.setsid()
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    for number, file in enumerate(files):
+        os.dup2(file, number)
+    limits = {"CORE": 0, "CPU": job["cpu_stop"] // SECOND + 2, "FSIZE": job["file_size"]}
+    if sys.platform == "linux":
+        limits |= {"STACK": job["stack"]} | ({"AS": job["addresses"]} if job["addresses"] else {})
+    if IS_FIRST:  # elsewhere this limit would count all of the user's processes
+        limits["NPROC"] = job["processes"] + 8
+        os.umask(0o022)
+    for name, amount in limits.items():
+        kind = getattr(resource, f"RLIMIT_{name}")
+        hard = resource.getrlimit(kind)[1]
+        most = amount if hard == resource.RLIM_INFINITY else min(amount, hard)
+        resource.setrlimit(kind, (most, hard if name == "STACK" else most))
+    if job["user"]:
+        os.setgroups([])
+        os.setgid(job["user"])
+        os.setuid(job["user"])
+    os.chdir(texts[0])
+    words, variables = texts[1 : job["words"] + 1], texts[job["words"] + 1 :]
+    os.execve(words[0], words, dict(each.partition(b"=")[::2] for each in variables))
 
 
-def watch(job: Job, child: int, started: float) -> Job:
-    """Wait for the program's end, or for a limit that it passes."""
-    report: Job = {"stopped": None, "status": None, "memory": 0, "output": 0}
-    while report["status"] is None and not report["stopped"]:
-        if hasattr(signal, "sigtimedwait"):
-            woken = signal.sigtimedwait(WAKING, POLL_SECONDS)
-        else:
-            woken = None
-            time.sleep(POLL_SECONDS)
-        report["wall"] = time.monotonic() - started
-        ended, status = os.waitpid(child, os.WNOHANG)
-        report["status"] = status if ended else None
-        seconds, memory, threads = usage(child)
-        output = os.fstat(1).st_size
-        report["memory"] = max(report["memory"], memory)
-        # What was written by the time of a breach; a judge would have seen no more.
-        if seconds <= job["cpu"] and not ended:
-            report["output"] = output
-        breaches = {
-            "interrupt": (woken and woken.si_signo == signal.SIGTERM)
-            or signal.SIGTERM in signal.sigpending(),
-            "processes": threads > job["processes"],
-            "memory": memory > job["memory"],
-            "output": output > job["output"],
-            "cpu": seconds > job["cpu_stop"],
-            "wall": report["wall"] > job["wall"] and not ended,
-        }
-        report["stopped"] = next((name for name, is_so in breaches.items() if is_so), None)
-    return report
+def watch(job: Numbers, child: int, output: int, ended_pipe: int, report: Numbers) -> None:
+    """Wait for the program's end, for a limit that it passes, or for our caller to go."""
+    started, tick, measured = report["wall"], TICK, 0
+    seen: dict[int, int] = {}
+    while not report["stopped"]:
+        ready = select.select([0, ended_pipe], [], [], tick / SECOND)[0]
+        if 0 in ready:
+            return
+        if ready:
+            os.read(ended_pipe, 4096)
+        report["wall"] = time.monotonic_ns() - started
+        processes = {child, *descendants(os.getpid())}
+        follow_cpu(processes, seen)
+        report["cpu"] = sum(seen.values())
+        tick = job["short_tick"] if len(processes) > 1 else tick
+        ended, report["status"] = os.waitpid(child, os.WNOHANG)
+        if not ended and report["wall"] - measured < TICK:
+            continue
+        measured, size = report["wall"], os.fstat(output).st_size
+        cpu, memory, threads = measure(processes)
+        cpu, report["memory"] = max(cpu, report["cpu"]), max(report["memory"], memory)
+        breaches = [threads > job["processes"], memory > job["memory"]]
+        if not ended:
+            breaches += [size > job["output"], cpu > job["cpu_stop"], measured > job["wall"]]
+        report["stopped"] = breaches.index(True) + 1 if any(breaches) else 0
+        if ended:
+            return
+        if cpu <= job["cpu"]:  # a judge would have seen no more
+            report["output"] = size
 
 
-def end_all(child: int) -> int | None:
-    """Kill and reap what is left. Returns the program's status, if that wasn't known."""
-    status = None
+def end_all(child: int, report: Numbers) -> None:
     while True:
         for process in [-1] if IS_FIRST else [-child, *descendants(os.getpid())]:
             try:  # noqa: SIM105
@@ -128,41 +142,48 @@ def end_all(child: int) -> int | None:
             except OSError:
                 pass
         try:
-            ended, code = os.waitpid(-1, 0)
+            ended, status = os.waitpid(-1, 0)
         except ChildProcessError:
-            return status
-        status = code if ended == child else status
+            return
+        if ended == child:
+            report["status"] = status
 
 
 def main() -> None:
-    job, channel = marshal.loads(bytes.fromhex(sys.argv[1])), int(sys.argv[2])
-    os.set_inheritable(channel, False)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the first process gets only what it handles
-    signal.pthread_sigmask(signal.SIG_BLOCK, WAKING[: 1 if IS_FIRST else 2])
     if sys.platform == "linux":
         control = ctypes.CDLL(None).prctl
         control(PR_SET_DUMPABLE, 0, 0, 0, 0)  # or the program could write this report
         control(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        if not IS_FIRST:
-            control(PR_SET_PDEATHSIG, signal.SIGTERM, 0, 0, 0)
-    failure, errors = os.pipe()
-    started = time.monotonic()
+    channel = _socket.socket(fileno=0)
+    header, extra, *_ = channel.recvmsg(8 * len(REQUEST), 64, _socket.MSG_WAITALL)
+    if not extra:
+        return
+    job = dict(zip(REQUEST, memoryview(header).cast("q"), strict=True))
+    files = struct.unpack("3i", extra[0][2])
+    texts = channel.recv(job["text_bytes"], _socket.MSG_WAITALL).split(b"\0")[:-1]
+    for file in files:
+        os.set_inheritable(file, False)
+    (failure, errors), (ended_pipe, waking) = os.pipe(), os.pipe()
+    os.set_blocking(waking, False)
+    signal.set_wakeup_fd(waking, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    report = dict.fromkeys(REPORT, 0) | {"wall": time.monotonic_ns()}
     if (child := os.fork()) == 0:
-        become(job, errors)
+        try:
+            become(job, files, texts)
+        except OSError as error:
+            os.write(errors, b"%d" % (error.errno or 1))
+        finally:
+            os._exit(127)
     os.close(errors)
-    error = os.read(failure, 1000).decode("utf-8", "replace")
-    report = watch(job, child, started)
-    last_status = end_all(child)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    status = last_status if report["status"] is None else report["status"]
-    report |= {
-        "error": error,
-        "status": os.waitstatus_to_exitcode(status or 0),
-        "cpu": used.ru_utime + used.ru_stime,
-        "memory": max(report["memory"], peak),
-    }
-    os.write(channel, marshal.dumps(report))
+    report["error"] = int(os.read(failure, 20) or 0)
+    watch(job, child, files[1], ended_pipe, report)
+    end_all(child, report)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    report["memory"] = max(report["memory"], peak * (1 if sys.platform == "darwin" else 1024))
+    report["cpu"] = max(report["cpu"], reaped_cpu())
+    channel.sendall(struct.pack(f"{len(REPORT)}q", *report.values()))
     os._exit(0)
 
 

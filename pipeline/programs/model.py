@@ -1,53 +1,63 @@
-"""A model solution, which runs as its author would run it: where it lies, with their packages."""
+"""Reads a model solution with all that it may include or import, and compiles it."""
 
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+import hashlib
+import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
-import xxhash
-
-from pipeline.common.words import as_bytes
-from pipeline.programs import builds
-from pipeline.programs.execution import Execution, Executor, RunLimits
+from pipeline.common.errors import CasewiseError
+from pipeline.engine.backend import Backend
+from pipeline.programs.jobs import BuildJob, must_compile
 from pipeline.programs.languages import Languages
-from pipeline.programs.sources import Source, read_program
+from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.sources import EXECUTABLE, Source, read_program
+
+_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"')
 
 
-@dataclass(frozen=True)
-class ModelSolution:
-    name: str
-    digest: str  # of its files
-    program: builds.Program
-
-    def run(self, stdin: bytes, limits: RunLimits) -> Execution:
-        return self.program.run(Executor(None), stdin, limits)
-
-
-@contextmanager
-def compile_solver(path: Path, languages: Languages) -> Iterator[ModelSolution]:
+def compile_solver(
+    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend
+) -> tuple[Source, str]:
+    """Return its source, and a hash that changes with any file that it is made from."""
     source, path = read_program(path, languages), path.absolute()
-    language = source.language
-    with tempfile.TemporaryDirectory(prefix="casewise-") as scratch:
-        in_place = None if language.file_name or not language.headers else path
-        with builds.must_compile(path.name):
-            program = builds.build(source, Path(scratch, "solver"), Executor(None), in_place)
-        own = {"{build}/{main}": str(path), "{python}": sys.executable}
-        words = tuple(
-            own.get(slot, word)
-            for slot, word in zip_longest(language.run, program.words, fillvalue="")
-        )
-        program = replace(program, words=words, folder=Path.cwd())
-        yield ModelSolution(path.name, _content_hash(path, source), program)
+    try:
+        others = _included_files(path) if source.language.headers else _scripts_beside(path, source)
+    except OSError as error:
+        raise CasewiseError(
+            f"{error.filename} lies beside {path.name}, but can't be read"
+        ) from error
+    whole = replace(
+        source, files={str(path): source.files[source.main]}, main=str(path), beside=others
+    )
+    if runner.is_remote:
+        source = replace(whole, is_model=True)
+    else:
+        files = {} if source.language == EXECUTABLE else source.files
+        source = replace(source, files=files, is_model=True, location=str(path))
+    [build] = backend.run_all([BuildJob(runner, source)])
+    dependencies = must_compile(path.name, build).dependencies
+    outside = {name: dependencies[name] for name in dependencies if name not in others}
+    outside = {} if runner.is_remote else outside  # each machine has its own system headers
+    return source, hashlib.sha256(ascii((whole.digest, outside)).encode()).hexdigest()
 
 
-def _content_hash(path: Path, source: Source) -> str:
+def _included_files(path: Path) -> dict[str, bytes]:
+    """Follow `#include "..."` from file to file."""
+    found, pending = {str(path): path.read_bytes()}, [path]
+    for current in pending:
+        for name in _INCLUDE.findall(found[str(current)]):
+            header = Path(os.path.normpath(current.parent / os.fsdecode(name)))
+            if str(header) not in found and header.is_file():
+                found[str(header)] = header.read_bytes()
+                pending.append(header)
+    del found[str(path)]
+    return found
+
+
+def _scripts_beside(path: Path, source: Source) -> dict[str, bytes]:
     """A script may import any of its kind beside it."""
-    files = dict(source.files)
-    if path.suffix and "{build}/{main}" in source.language.run:
-        beside = (each for each in path.parent.iterdir() if each.suffix == path.suffix)
-        files |= {each.name: each.read_bytes() for each in beside if each.is_file()}
-    return xxhash.xxh3_128_hexdigest(as_bytes(repr((source.language, sorted(files.items())))))
+    if not (path.suffix and "{build}/{main}" in source.language.run):
+        return {}
+    beside = (each for each in path.parent.iterdir() if each.suffix == path.suffix and each != path)
+    return {str(each): each.read_bytes() for each in beside if each.is_file()}

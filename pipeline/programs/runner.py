@@ -1,35 +1,164 @@
-"""Builds and runs submissions, from any worker."""
+"""Builds and runs programs in a worker, on any machine, from their sources alone."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import hashlib
+import os
+import sys
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
-from pipeline.programs import builds
-from pipeline.programs.builds import Program
-from pipeline.programs.execution import Execution, Executor, RunLimits
-from pipeline.programs.sources import Source
+from pipeline import __version__
+from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.common.system import host_name
+from pipeline.engine import scratch
+from pipeline.programs import bubblewrap, builds
+from pipeline.programs.bubblewrap import Sandbox
+from pipeline.programs.builds import Build
+from pipeline.programs.cache import BuildCache, Entries, store_first, user_folder
+from pipeline.programs.execution import Command, Ending, Execution, Executor, RunLimits
+from pipeline.programs.languages import Language
+from pipeline.programs.precompiled import find_precompiled
+from pipeline.programs.sources import EXECUTABLE, Source
+from pipeline.programs.tools import ToolError, describe_tools, find_tool
+
+_PROGRAMS_KEPT = 3
+# Without a sandbox, these reach the compiler and can change what it makes.
+_COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH")
+
+
+@dataclass
+class _Program:
+    build: Build
+    folder: Path
+    executor: Executor | None = None
+
+    def remove(self) -> None:
+        if self.executor:
+            self.executor.close()
+        scratch.remove_tree(self.folder)
+
+
+_programs: OrderedDict[tuple["ProgramRunner", str], _Program] = OrderedDict()  # this worker's
 
 
 @dataclass(frozen=True)
 class ProgramRunner:
-    executor: Executor
-    scratch: Path
+    """How one command's programs are built and run. Its methods are for workers."""
 
-    def build(self, source: Source) -> Program:
-        return builds.build(
-            source, Path(tempfile.mkdtemp(dir=self.scratch), "build"), self.executor
+    is_sandboxed: bool
+    uses_cache: bool = True
+    is_remote: bool = False
+    hidden: Sequence[Path] = ()  # from programs, even if it lies among the system's files
+    command_id: str = field(default_factory=lambda: os.urandom(16).hex())
+
+    def describe_machine(self, languages: Sequence[Language]) -> list[str]:
+        """Return what identifies each language's tools. Raises if the sandbox doesn't work."""
+        _open_sandbox(self)
+        return [describe_tools(language) for language in languages]
+
+    def build(self, source: Source, *, may_precompile: bool = False) -> Build:
+        """Compile the source, or fetch it from the cache. Raises ToolError."""
+        try:
+            return self._program(source, may_precompile=may_precompile).build
+        except (ToolError, OSError) as error:
+            raise ToolError(f"{self.where}{cause_of(error)}") from error
+
+    def run(self, source: Source, stdin: bytes, limits: RunLimits) -> Execution:
+        """Run a source that some worker has built without an error."""
+        try:
+            program = self._program(source)
+            if error := program.build.error:
+                first_line = error.partition("\n")[0]
+                raise ToolError(f"the program compiled once, but not again: {first_line}")
+            program.executor = program.executor or self._executor(source, program)
+            run = program.executor.run(stdin, limits)
+        except (ToolError, OSError) as error:
+            run = Execution(Ending.NOT_RUN, cause_of(error))
+        return (
+            replace(run, message=f"{self.where}{run.message}")
+            if run.ending is Ending.NOT_RUN
+            else run
         )
 
-    def run(self, program: Program, stdin: bytes, limits: RunLimits) -> Execution:
-        return program.run(self.executor, stdin, limits)
+    @property
+    def where(self) -> str:
+        return f"on the cluster's worker {host_name()}, " if self.is_remote else ""
+
+    def _executor(self, source: Source, program: _Program) -> Executor:
+        language, sandbox = source.language, _open_sandbox(self)
+        # A model solution runs as its author would run it: where it lies, with their packages.
+        own = {"{python}": sys.executable} if source.is_model else {}
+        own |= {"{build}/{main}": source.location} if source.location else {}
+        words = [own.get(word, word) for word in language.run]
+        words = builds.fill(words, source, program.build, program.folder, sandbox)
+        folder = Path.cwd() if source.location else None
+        return Executor(Command(words, program.folder, language, folder=folder), sandbox)
+
+    def _program(self, source: Source, *, may_precompile: bool = False) -> _Program:
+        name = self, source.digest
+        if name not in _programs:
+            if len(_programs) >= _PROGRAMS_KEPT:
+                _programs.popitem(last=False)[1].remove()
+            folder = scratch.new_path()
+            try:
+                build = self._build(source, folder, may_precompile=may_precompile)
+            except ToolError:
+                scratch.remove_tree(folder)
+                raise
+            _programs[name] = _Program(build, folder)
+        _programs.move_to_end(name)
+        return _programs[name]
+
+    def _build(self, source: Source, folder: Path, *, may_precompile: bool) -> Build:
+        if source.location and source.language == EXECUTABLE:
+            return Build()
+        find_tool(source.language.run[0], source.language)
+        entries = self._entries(source.language, source.digest)
+        for store, key in entries:
+            if (data := store.get(key)) and (build := builds.unpack(data, folder)):
+                return build
+        precompiled = None
+        if source.opens_with_precompiled_header:
+            header = Source.of_header(source.language)
+            places = self._entries(source.language, header.digest)
+            precompiled = find_precompiled(
+                header, places, _open_sandbox(self), may_build=may_precompile
+            )
+        build = builds.compile_source(source, folder, _open_sandbox(self), precompiled)
+        with suppress(OSError):  # another worker then compiles it too
+            if packed := builds.pack(build, folder):
+                store_first(packed, entries if build.is_repeatable else entries[-1:])
+        return build
+
+    def _entries(self, language: Language, digest: str) -> Entries:
+        """Return where a build may be: in the user's cache, or else in one for this command."""
+        variables = None if self.is_sandboxed else list(map(os.environ.get, _COMPILER_VARIABLES))
+        parts = __version__, digest, describe_tools(language), variables
+        stores = [(user_folder(), "")] if self.uses_cache else []
+        return [
+            (BuildCache(folder), hashlib.sha256(ascii((parts, salt)).encode()).hexdigest())
+            for folder, salt in (*stores, (scratch.folder() / "builds", self.command_id))
+        ]
 
 
-@contextmanager
-def open_runner(hidden: Sequence[Path], *, sandboxed: bool) -> Iterator[ProgramRunner]:
-    """`hidden` is what no program may see, even if it lies among the system's files."""
-    with tempfile.TemporaryDirectory(prefix="casewise-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name)
-        secret = [*hidden, scratch, Path.home(), Path.cwd()]
-        yield ProgramRunner(builds.open_executor(secret, scratch, sandboxed=sandboxed), scratch)
+@cache
+def _open_sandbox(runner: ProgramRunner) -> Sandbox | None:
+    """Return the sandbox once it has run a program. Raises CasewiseError if none works here."""
+    if not runner.is_sandboxed:
+        return None
+    hidden = [*runner.hidden, scratch.folder(), user_folder(), Path.home(), Path.cwd()]
+    empty, cause = scratch.new_path(), None
+    empty.mkdir()
+    empty.chmod(0o755)
+    for sandbox in bubblewrap.find(hidden):
+        with closing(
+            Executor(Command(["/bin/sh", "-c", ":"], empty, EXECUTABLE), sandbox)
+        ) as probe:
+            trial = probe.run(b"", builds.COMPILING)
+        if trial.ending is Ending.OK:
+            return sandbox
+        cause = (trial.message or "").removeprefix("can't start the program: ")
+    raise CasewiseError(runner.where + bubblewrap.explain_failure(cause))

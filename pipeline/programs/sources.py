@@ -1,14 +1,17 @@
 """Which of some files make up a program, and in which language."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.words import as_text, listed
-from pipeline.programs.languages import Language, Languages
+from pipeline.engine.jobs import Shared
+from pipeline.programs.languages import Language, Languages, other_language
 
 EXECUTABLE = Language("executable", ("",), ("{build}/{main}",))
 _MAIN_NAMES = ("main", "solution", "sol")
@@ -17,6 +20,9 @@ _COMMENT_OR_TEXT = re.compile(
     r"""//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'"""
 )
 _INCLUDED = re.compile(r'#\s*include\s*"(?:[^"\n]*/)?([^"/\n]+)"')
+_FIRST_INCLUDE = re.compile(
+    rb"(?:\s|//[^\n\\]*+\n|/\*(?s:.*?)\*/)*+#[ \t]*include[ \t]*<([^>\n]+)>"
+)
 
 Files = Mapping[str, bytes]
 
@@ -30,10 +36,41 @@ class SeveralPrograms(Exception):
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(Shared):
     language: Language
     files: Files
     main: str
+    beside: Files = field(default_factory=dict)  # copied under their own names, and not compiled
+    is_model: bool = False  # trusted, and run with the user's own Python packages
+    location: str | None = None  # of a model's main file, if it is to be run where it lies
+
+    @classmethod
+    def of_header(cls, language: Language) -> "Source":
+        """Return the source that compiles to the language's precompiled header."""
+        text = f"#include <{language.precompile}>\n".encode()
+        return cls(replace(language, compile_again=()), {"all.hpp": text}, "all.hpp")
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 hash of all that its build and its runs depend on."""
+        hasher = hashlib.sha256(ascii((self.language, self.main, self.location)).encode())
+        for files in (self.files, self.beside):
+            hasher.update(ascii([(path, len(files[path])) for path in sorted(files)]).encode())
+            for path in sorted(files):
+                hasher.update(files[path])
+        return hasher.hexdigest()
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @property
+    def opens_with_precompiled_header(self) -> bool:
+        """Whether nothing but comments comes before its #include, so that it means the same."""
+        header = self.language.precompile
+        if not header or len(self.compiled) > 1:
+            return False
+        first = _FIRST_INCLUDE.match(self.files[self.main])
+        return first is not None and as_text(first[1]) == header
 
     @property
     def compiled(self) -> list[str]:
@@ -50,6 +87,10 @@ class Source:
             if code.count("{", 0, match.start()) == code.count("}", 0, match.start()):
                 return match[1][:100]
         return None
+
+
+def describe_other_language(name: str) -> str:
+    return f"is written in {name}, which casewise can't run unless --languages adds it"
 
 
 def is_generated(path: str) -> bool:
@@ -82,14 +123,14 @@ def source_of(files: Files, languages: Languages) -> Source:
         if (code.get(path) == language and (path == main or path not in entries))
         or path.lower().endswith(language.headers)
     }
-    return Source(language, kept, main)
+    return Source(languages.by_shebang(files[main], language), kept, main)
 
 
 def _is_entry(path: str, language: Language, files: Files, code: Mapping[str, Language]) -> bool:
     if language.entry:
         return re.search(language.entry, _code(files[path])) is not None
     stem = re.escape(PurePosixPath(path).stem)
-    mention = re.compile(rf"(?m)^\s*(?:import|from|use|require|mod)\b.*\b{stem}\b")
+    mention = re.compile(rf"(?m)(?:^\s*(?:import|from|use|require|mod)\b|\brequire\().*\b{stem}\b")
     is_imported = any(mention.search(as_text(files[other])) for other in code if other != path)
     return not is_imported and (bool(files[path].strip()) or len(code) == 1)
 
@@ -101,6 +142,8 @@ def read_program(path: Path, languages: Languages) -> Source:
         language = languages.of(path.name)
         if language is None:
             if not os.access(path, os.X_OK):
+                if other := other_language(path.name):
+                    raise CasewiseError(f"{path} {describe_other_language(other)}")
                 endings = ", ".join(languages.extensions)
                 raise CasewiseError(f"{path} is neither executable nor source code ({endings})")
             return Source(EXECUTABLE, {path.name: text}, path.name)
@@ -108,4 +151,4 @@ def read_program(path: Path, languages: Languages) -> Source:
         headers = {each.name: each.read_bytes() for each in beside if each.is_file()}
     except OSError as error:
         raise CasewiseError(f"{path}: {cause_of(error)}; check the path") from error
-    return Source(language, {**headers, path.name: text}, path.name)
+    return Source(languages.by_shebang(text, language), {**headers, path.name: text}, path.name)

@@ -12,6 +12,7 @@ from pipeline.cases.labels import write_answers
 from pipeline.cases.outcomes import Status
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.common.words import as_bytes
+from pipeline.files.text import is_utf8
 from pipeline.solving.answer_files import AnswerFiles, NotWritten
 from pipeline.solving.files import SolvedFile
 from pipeline.solving.jobs import Solved
@@ -33,7 +34,7 @@ class ResultWriter:
         self._folder, self._checkpoint, self._answers = folder, checkpoint, answers
         self._reuse_key = cache(lambda task: _reuse_key(task, repeat))
         self._reusable: dict[str, SavedFile] = {}
-        self._has_errors = False
+        self._must_solve_again = False
         self.summary = SolveSummary(folder.path)
 
     def can_reuse(self, opened: OpenedFile) -> bool:
@@ -51,13 +52,21 @@ class ResultWriter:
 
     def write(self, file: SolvedFile) -> None:
         answer, warnings, task = self._folder.new_file(), [], file.task
-        file.keeps_answers, self._has_errors = bool(task and task.split_check), False
+        file.keeps_answers, self._must_solve_again = bool(task and task.split_check), False
+        final_newline = True
         if saved := self._reusable.pop(file.name, None):
             self._replay(file, saved, answer)
+            final_newline = saved.record.final_newline
             warnings += [saved.warning] if saved.warning else []
         for result in file:
             if isinstance(result, Solved):
-                self._add(_case_rows(file, result))
+                rows = _case_rows(file, result)
+                if _is_one_output(file) and (output := result.outcomes.answer[0]):
+                    rows["answer"], final_newline = [output.removesuffix("\n")], output[-1] == "\n"
+                    self._must_solve_again |= not is_utf8(
+                        as_bytes(output)
+                    )  # the tables can't hold it
+                self._add(rows)
                 _append_answers(file, result.outcomes.answer, answer)
             elif result.is_fatal:
                 self._add(_file_row(file, result))
@@ -74,7 +83,8 @@ class ResultWriter:
             task.name if task else None,
             file.cases,
             self._checkpoint.rows_in_file,
-            self._reuse_key(task) if task and not self._has_errors else None,
+            self._reuse_key(task) if task and not self._must_solve_again else None,
+            final_newline,
         )
         self._checkpoint.close_file(record, "; ".join(warnings) or None, publish)
 
@@ -83,6 +93,8 @@ class ResultWriter:
             self._add({**rows, "reused": [True] * len(rows["case"])})
             file.is_sound &= set(rows["status"]) == {Status.OK}
             _append_answers(file, rows["answer"], answer)
+            if _is_one_output(file) and saved.record.final_newline:
+                answer.write(b"\n")
             file.count(rows["answer"][: len(rows["case"]) - rows["case"].count(None)])
 
     def _place_answer(self, file: SolvedFile, answer: AtomicFile) -> Callable[[], None] | None:
@@ -108,7 +120,7 @@ class ResultWriter:
         faults = self.summary.fault_count
         self.summary.add(rows)
         if self.summary.fault_count > faults:
-            self._has_errors |= not {Status.ERROR, Status.TIMEOUT}.isdisjoint(rows["status"])
+            self._must_solve_again |= not {Status.ERROR, Status.TIMEOUT}.isdisjoint(rows["status"])
         self._checkpoint.add(rows)
 
 
@@ -116,6 +128,11 @@ def _reuse_key(task: Task, repeat: int) -> str:
     """Hash all that a file's rows depend on, besides its own bytes."""
     parts = __version__, task.facts, repeat, task.tests.decoder.encoding
     return xxh3_64_hexdigest(as_bytes(repr(parts)))
+
+
+def _is_one_output(file: SolvedFile) -> bool:
+    """Whether its one answer is all that a program printed. The row drops the final newline."""
+    return file.task is not None and file.task.label is None and not file.task.split_check
 
 
 def _append_answers(file: SolvedFile, answers: Sequence[str | None], target: AtomicFile) -> None:

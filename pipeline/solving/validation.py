@@ -86,7 +86,7 @@ class TestValidator:
 
 def _validate_answer(file: SolvedFile, task: Task) -> Iterator[Diagnostic]:
     try:
-        found = read_answer(file.opened.test, task.tests.decoder)
+        found = read_answer(file.opened.test, task.tests.decoder, plain_spaces=task.plain_spaces)
     except Unreadable as error:
         yield Diagnostic(Severity.FAILED, str(error))
         return

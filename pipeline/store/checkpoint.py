@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
@@ -36,6 +36,7 @@ class FileRecord:
     cases: int
     rows: int
     reuse_key: str | None  # what else its rows depend on; None if they must be solved again
+    final_newline: bool = True  # of a program's whole output, whose row doesn't hold it
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Checkpoint:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         """Stop saving. An interrupted run first saves what it has finished."""
         with suppress(OSError):
-            if kind is KeyboardInterrupt:
+            if kind and issubclass(kind, KeyboardInterrupt):
                 self._save()
                 self._settle(0)
         self._thread.shutdown(cancel_futures=True)
@@ -100,7 +101,7 @@ class Checkpoint:
 
         files, row = [], self._rows
         for item in inputs:
-            record = FileRecord(**{field.name: item[field.name] for field in fields(FileRecord)})
+            record = FileRecord(**item)
             files.append(SavedFile(record, row, None))
             row += record.rows
         with pyarrow.parquet.ParquetFile(self._folder.path / "results.parquet") as table:

@@ -28,6 +28,7 @@ def read_builtin(base: Task, problem_id: str) -> Task:
         validator=problem,
         generator=problem,
         drawer=problem,
+        plain_spaces=True,
         knows_its_inputs=True,
         label=problem.label,
         answer_words=(problem.unreachable,),

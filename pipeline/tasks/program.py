@@ -6,25 +6,26 @@ from dataclasses import dataclass, replace
 from pipeline.cases.framing import Framing
 from pipeline.cases.labels import without_labels
 from pipeline.cases.outcomes import Outcomes, Solution, Status
-from pipeline.cases.split import Cases, Match, split_text
+from pipeline.cases.split import Cases, Match, read_whole, split_text
 from pipeline.common.diagnostics import Diagnostic, InvalidCase
 from pipeline.common.errors import CasewiseError
 from pipeline.common.words import as_bytes, as_text
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.programs.execution import MIB, Ending, Execution, RunLimits
-from pipeline.programs.model import ModelSolution
+from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.sources import Source
 from pipeline.tasks.python_solver import timed_outcome
 from pipeline.tasks.task import CaseFormat, Solver, Task
 
 _MEMORY_BYTES, _OUTPUT_BYTES = 4096 * MIB, 256 * MIB
 
 
-def read_program_task(base: Task, model: ModelSolution, framing: Framing | None) -> Task:
-    solver = ProgramSolver(model, base.limits.case_timeout, framing)
-    facts = {"problem": model.name, "kind": "program", "compiled": False, "hash": model.digest}
+def read_program_task(base: Task, name: str, digest: str, solver: "ProgramSolver") -> Task:
+    facts = {"problem": name, "kind": "program", "compiled": False, "hash": digest}
+    framing = solver.framing
     return replace(
         base,
-        name=model.name,
+        name=name,
         format=FramedFormat(framing),
         solver=solver,
         split_check=replace(solver, takes_whole_files=True) if framing else None,
@@ -43,7 +44,13 @@ class FramedFormat(CaseFormat):
         return Match.NO
 
     def scan(self, chunks: Iterable[bytes]) -> Iterator[Cases | Diagnostic]:
-        return split_text(chunks, self.framing.split if self.framing else lambda text: [text])
+        if self.framing:
+            yield from split_text(chunks, self.framing.split)
+            return
+        try:
+            yield Cases.of([read_whole(chunks)], [1])
+        except InvalidCase as error:
+            yield error.diagnostic()
 
     def join(self, cases: Sequence[str]) -> str:
         if self.framing is None:
@@ -53,41 +60,40 @@ class FramedFormat(CaseFormat):
 
 @dataclass(frozen=True)
 class ProgramSolver(Solver):
-    model: ModelSolution
+    """The answer to a whole file is the output as it was printed, final newline and all."""
+
+    runner: ProgramRunner
+    source: Source
     seconds: float  # for each case
     framing: Framing | None
     takes_whole_files: bool = False  # in spite of the framing, to check the split
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
-        """Run the program on each case. The launcher keeps the time, not the heartbeat."""
-        return Outcomes.concat(self._run(cases.text(index), repeat) for index in range(len(cases)))
+        """The launcher keeps the time here, so the heartbeat stays idle."""
+        if len(cases) == 1:
+            return self._run(cases.raw(0), repeat)
+        return Outcomes.concat(self._run(cases.raw(index), repeat) for index in range(len(cases)))
 
-    def _run(self, case: str, repeat: int) -> Outcomes:
+    def _run(self, case: bytes, repeat: int) -> Outcomes:
         framing = None if self.takes_whole_files else self.framing
         seconds = self.seconds * self._count_cases(case)
         limits = RunLimits(seconds, seconds, _MEMORY_BYTES, _OUTPUT_BYTES)
-        stdin, times = as_bytes(framing.join([case]) if framing else case), []
+        stdin, times = as_bytes(framing.join([as_text(case)])) if framing else case, []
         for _ in range(repeat):
-            run = self.model.run(stdin, limits)
+            run = self.runner.run(self.source, stdin, limits)
             if run.ending is not Ending.OK:
                 return _failure(run)
             times.append(run.wall_ns or 0)
-        try:
-            output = run.output.replace(b"\r\n", b"\n").decode()
-        except UnicodeDecodeError:
-            return Outcomes.single(Status.ERROR, message="the solver's output is not UTF-8 text")
-        if not (output.strip() or self.takes_whole_files):
+        if not (run.output.strip() or self.takes_whole_files):
             return Outcomes.single(Status.ERROR, message="the solver printed nothing")
-        answer = output.removesuffix("\n")
-        if framing:
-            answer = as_text(without_labels(as_bytes(output))).strip()
-        return timed_outcome(Solution(answer, size=len(stdin)), [], times)
+        answer = without_labels(run.output).strip() if framing else run.output
+        return timed_outcome(Solution(as_text(answer), size=len(stdin)), [], times)
 
-    def _count_cases(self, text: str) -> int:
+    def _count_cases(self, text: bytes) -> int:
         if not (self.framing and self.takes_whole_files):
             return 1
         try:
-            return max(1, sum(1 for _ in self.framing.split(text)))
+            return max(1, sum(1 for _ in self.framing.split(as_text(text))))
         except InvalidCase:
             return 1
 
@@ -96,4 +102,7 @@ def _failure(run: Execution) -> Outcomes:
     if run.ending is Ending.TIME:
         message = f"the solver was {run.message}; raise --case-timeout to allow more"
         return Outcomes.single(Status.TIMEOUT, message=message)
-    return Outcomes.single(Status.ERROR, message=f"the solver failed: {run.description}")
+    blame = (
+        "casewise couldn't run the solver" if run.ending is Ending.NOT_RUN else "the solver failed"
+    )
+    return Outcomes.single(Status.ERROR, message=f"{blame}: {run.description}")

@@ -13,7 +13,7 @@ from pipeline.common.words import shortened
 from pipeline.engine.heartbeat import Heartbeat
 
 _INT64 = range(-(2**63), 2**63)
-_INTEGER = re.compile(r"-?[0-9]{1,19}")
+_INTEGER = re.compile(r"-?[0-9]{1,19}(?:\r?\n)?")
 
 
 class ParseAndSolve(Protocol):

@@ -1,7 +1,7 @@
 """Opens each test with the Task that it belongs to: the one given, or one that recognises it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pipeline.builtin.registry import IDS
@@ -42,8 +42,10 @@ class OpenedFile:
 
 class Recogniser:
     def __init__(self, task: Task, backend: Backend) -> None:
-        self._task, self._backend = task, backend
-        self._is_given = task.name is not None
+        self._is_given, self._backend = task.name is not None, backend
+        # Text is recognised, and then also solved, with plain spaces.
+        self._task = task if self._is_given else replace(task, plain_spaces=True)
+        self.plain_spaces = self._task.plain_spaces
 
     @cached_property
     def _built_in(self) -> list[Task]:
@@ -88,12 +90,15 @@ class Recogniser:
     def open(self, test: InputFile, *, lint: bool = False) -> OpenedFile | Skipped:
         """Open a test. With `lint`, its whitespace is checked while its text is read."""
         file, decoder = OpenedFile(test), self._task.tests.decoder
+        chunks, plain = file.read_and_hash(), self.plain_spaces
         if lint:
             from pipeline.files.whitespace_lint import stream_and_lint
 
-            text = Replay(stream_and_lint(file.read_and_hash(), test.name, decoder, file.lint))
+            text = Replay(
+                stream_and_lint(chunks, test.name, decoder, file.lint, plain_spaces=plain)
+            )
         else:
-            text = Replay(decoder.stream(file.read_and_hash(), test.name))
+            text = Replay(decoder.stream(chunks, test.name, plain_spaces=plain))
         severity, fault = Severity.INVALID, None
         try:
             if text.is_blank:

@@ -125,6 +125,7 @@ class Task:
     validator: InputValidator | None = None
     generator: Generator | None = None
     drawer: Drawer | None = None
+    plain_spaces: bool = False  # its inputs and answers are read with Unicode spaces made plain
     knows_its_inputs: bool = False  # so a file that doesn't match the format is no input
     label: str | None = None  # before each answer; None if only the solver's output tells
     answer_words: Sequence[str] | None = None  # every answer that is no number

@@ -1,0 +1,334 @@
+/* Runs programs under limits, one after another, and reports what each used.
+ *
+ * Requests and reports cross the socket on standard input; launching.py describes them. In a
+ * sandbox this is the first process, and gives each run new scratch folders and a new IPC space.
+ * When the socket closes, it kills what is running and ends. launcher.py is its slower twin.
+ */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECOND 1000000000LL
+#define TICK (SECOND / 100)
+#define MOST_PROCESSES 2048
+
+enum { RAN_TO_ITS_END, PROCESSES, MEMORY, OUTPUT, CPU, WALL };
+
+typedef struct {
+    int64_t text_bytes, words, cpu, cpu_stop, wall, memory, output, processes, short_tick;
+    int64_t user, stack, file_size, addresses, scratch, shared_memory;
+} Request;
+
+typedef struct {
+    int64_t error, stopped, status, cpu, wall, memory, output, is_reusable;
+} Report;
+
+typedef struct {
+    int count;
+    pid_t id[MOST_PROCESSES];
+    int64_t cpu[MOST_PROCESSES];
+} Processes;
+
+static int is_first, child_signals;
+static char text[8192];
+
+static int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
+
+static int64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    return clock_gettime(clock, &now) ? 0 : now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* Returns the start of a file, in `text`. */
+static char *read_file(const char *format, int first, int second) {
+    char path[80];
+    snprintf(path, sizeof path, format, first, second);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    text[file < 0 ? 0 : max(0, read(file, text, sizeof text - 1))] = 0;
+    close(file);
+    return text;
+}
+
+static void add_process(Processes *list, pid_t id) {
+    if (list->count < MOST_PROCESSES) list->id[list->count++] = id;
+}
+
+static void add_children(Processes *list, pid_t parent) {
+    char path[40], *at, *end;
+    snprintf(path, sizeof path, "/proc/%d/task", parent);
+    DIR *threads = opendir(path);
+    for (struct dirent *each; threads && (each = readdir(threads));) {
+        if (each->d_name[0] == '.') continue;
+        at = read_file("/proc/%d/task/%d/children", parent, atoi(each->d_name));
+        for (long id; (id = strtol(at, &end, 10)) > 0; at = end) add_process(list, id);
+    }
+    if (threads) closedir(threads);
+}
+
+static void list_processes(Processes *list, pid_t program) {
+    list->count = 0;
+    if (is_first) {
+        DIR *all = opendir("/proc");
+        for (struct dirent *each; all && (each = readdir(all));)
+            if (atoi(each->d_name) > 1) add_process(list, atoi(each->d_name));
+        if (all) closedir(all);
+        return;
+    }
+    add_children(list, getpid());
+    if (!list->count && program) add_process(list, program); /* some kernels list no children */
+    for (int at = 0; at < list->count; at++) add_children(list, list->id[at]);
+}
+
+/* Returns the CPU time of every process seen in this run so far.
+ * The kernel forgets that of a child whose parent ignores SIGCHLD. */
+static int64_t follow_cpu(Processes *now, const Processes *before, int64_t *ended) {
+    int64_t total = 0;
+    for (int at = 0; at < now->count; at++) {
+        clockid_t clock;
+        now->cpu[at] = clock_getcpuclockid(now->id[at], &clock) ? 0 : read_clock(clock);
+    }
+    for (int old = 0, at; old < before->count; old++) {
+        for (at = 0; at < now->count && now->id[at] != before->id[old];) at++;
+        if (at == now->count) *ended += before->cpu[old];
+        else now->cpu[at] = max(now->cpu[at], before->cpu[old]);
+    }
+    for (int at = 0; at < now->count; at++) total += now->cpu[at];
+    return total + *ended;
+}
+
+/* Adds up the live processes' CPU time with their reaped children's, their memory and threads. */
+static void measure(const Processes *list, int64_t *cpu, int64_t *memory, int64_t *threads) {
+    for (int at = 0; at < list->count; at++) {
+        long long field[22] = {0};
+        char *next = strrchr(read_file("/proc/%d/stat", list->id[at], 0), ')');
+        if (!next) continue;
+        next += 3;
+        for (int index = 1; index < 22; index++) field[index] = strtoll(next, &next, 10);
+        *cpu += (field[11] + field[12] + field[13] + field[14]) * SECOND / sysconf(_SC_CLK_TCK);
+        *threads += field[17];
+        /* Pages that several share must count once, which is slower to find out. */
+        char *share = list->count < 2 ? NULL
+            : strstr(read_file("/proc/%d/smaps_rollup", list->id[at], 0), "\nPss:");
+        *memory += share ? atoll(share + 5) * 1024 : field[21] * sysconf(_SC_PAGESIZE);
+    }
+}
+
+/* Reaps one process, and returns its id: 0 if none has ended, and -1 if none is left. */
+static pid_t reap(pid_t program, int options, Report *report) {
+    struct rusage used;
+    int status;
+    pid_t id = wait4(-1, &status, options | __WALL, &used);
+    if (id <= 0) return id;
+    report->cpu += (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * SECOND;
+    report->cpu += (used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000;
+    report->memory = max(report->memory, used.ru_maxrss * 1024);
+    if (id == program) report->status = status;
+    return id;
+}
+
+static void end_all(pid_t program, Report *report) {
+    static Processes list;
+    for (pid_t id; (id = reap(program, WNOHANG, report)) >= 0;) {
+        if (id) continue;
+        kill(is_first ? -1 : -program, SIGKILL);
+        list_processes(&list, 0);
+        for (int at = 0; at < list.count; at++) kill(list.id[at], SIGKILL);
+        reap(program, 0, report);
+    }
+}
+
+/* Waits for the program's end or a breach, and then ends all that it started. */
+static void watch(const Request *job, pid_t program, int output, int64_t started, Report *report) {
+    static Processes lists[2];
+    Processes *now = lists, *before = lists + 1;
+    int64_t ended = 0, seen = 0, tick = TICK, looked = started, measured = started;
+    int has_ended = 0, has_caller = 1;
+    before->count = 0;
+    while (!report->stopped && has_caller) {
+        struct pollfd events[] = {{child_signals, POLLIN, 0}, {0, POLLIN, 0}};
+        struct signalfd_siginfo signal;
+        if (poll(events, 2, tick / 1000000) > 0 && events[0].revents)
+            while (read(child_signals, &signal, sizeof signal) < 0 && errno == EINTR) continue;
+        has_caller = !events[1].revents;
+        int64_t time = read_clock(CLOCK_MONOTONIC), memory = 0, threads = 0;
+        report->wall = time - started;
+        for (pid_t id; !has_ended && (id = reap(program, WNOHANG, report)) > 0;)
+            has_ended = id == program;
+        if (!has_ended && time - looked < tick) continue;
+        if (has_ended && reap(program, WNOHANG, report) < 0) break;
+        looked = time;
+        list_processes(now, has_ended ? 0 : program);
+        seen = follow_cpu(now, before, &ended);
+        if (now->count > 1) tick = job->short_tick; /* so that short-lived ones are seen too */
+        before = now, now = lists + (now == lists);
+        if (!has_ended && time - measured < TICK) continue;
+        measured = time;
+        int64_t cpu = report->cpu;
+        measure(before, &cpu, &memory, &threads);
+        cpu = max(cpu, seen);
+        report->memory = max(report->memory, memory);
+        struct stat file;
+        int64_t size = fstat(output, &file) ? 0 : file.st_size;
+        if (threads > job->processes) report->stopped = PROCESSES;
+        else if (memory > job->memory) report->stopped = MEMORY;
+        else if (has_ended) break;
+        else if (size > job->output) report->stopped = OUTPUT;
+        else if (cpu > job->cpu_stop) report->stopped = CPU;
+        else if (report->wall > job->wall) report->stopped = WALL;
+        if (cpu <= job->cpu) report->output = size; /* a judge would have seen no more */
+    }
+    end_all(program, report);
+    report->cpu = max(report->cpu, seen);
+    if (!has_caller) exit(0);
+}
+
+/* A soft limit leaves the program free to raise it. */
+static void set_limit(int kind, rlim_t amount, int is_soft) {
+    struct rlimit limit;
+    if (getrlimit(kind, &limit)) return;
+    limit.rlim_cur = amount < limit.rlim_max ? amount : limit.rlim_max;
+    if (!is_soft) limit.rlim_max = limit.rlim_cur;
+    setrlimit(kind, &limit);
+}
+
+/* Runs in the child, which shares our memory, and returns only if it fails. */
+static void become(const Request *job, const int *files, char **texts) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[2] = {{0}};
+    sigset_t no_signals;
+    sigemptyset(&no_signals);
+    sigprocmask(SIG_SETMASK, &no_signals, NULL);
+    setsid();
+    for (int number = 0; number < 3; number++)
+        if (dup2(files[number], number) < 0) return;
+    set_limit(RLIMIT_CORE, 0, 0);
+    set_limit(RLIMIT_CPU, job->cpu_stop / SECOND + 2, 0);
+    set_limit(RLIMIT_FSIZE, job->file_size, 0);
+    set_limit(RLIMIT_STACK, job->stack, 1);
+    if (job->addresses) set_limit(RLIMIT_AS, job->addresses, 0);
+    if (is_first) { /* elsewhere this limit would count all of the user's processes */
+        set_limit(RLIMIT_NPROC, job->processes + 8, 0);
+        umask(022);
+        if (job->user && (syscall(SYS_setgroups, 0, NULL) || syscall(SYS_setgid, job->user) ||
+                          syscall(SYS_setuid, job->user)))
+            return;
+        if (syscall(SYS_capset, &header, none)) return;
+    }
+    if (!chdir(texts[0])) execve(texts[1], texts + 1, texts + job->words + 2);
+}
+
+static int renew_folder(const char *path, int64_t size) {
+    char options[60];
+    snprintf(options, sizeof options, "mode=1777,size=%lld", (long long)size);
+    umount2(path, MNT_DETACH); /* bubblewrap's own may be locked, and is then covered instead */
+    return !mount("tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV, options);
+}
+
+static int renew_sandbox(const Request *job) {
+    return !unshare(CLONE_NEWIPC) && renew_folder("/tmp", job->scratch) &&
+           renew_folder("/dev/shm", job->shared_memory);
+}
+
+/* The kernel's keyrings outlive a run, so programs get none. */
+static int deny_keyrings(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_add_key, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_request_key, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_keyctl, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    return !syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter);
+}
+
+/* A used loopback holds closed connections and counters, and can't be renewed cheaply. */
+static int is_loopback_unused(void) {
+    char *counters = strstr(read_file("/proc/net/dev", 0, 0), "lo:");
+    return counters && !atoll(counters + 3);
+}
+
+/* Returns the folder, the command and the environment, the last two each ended by NULL. */
+static char **receive(Request *job, int *files) {
+    union { struct cmsghdr header; char bytes[CMSG_SPACE(3 * sizeof(int))]; } control;
+    struct iovec part = {job, sizeof *job};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if (recvmsg(0, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof *job ||
+        !CMSG_FIRSTHDR(&message) || message.msg_flags & MSG_CTRUNC)
+        exit(0);
+    memcpy(files, CMSG_DATA(&control.header), 3 * sizeof(int));
+    char **texts = malloc((job->text_bytes + 2) * (sizeof *texts + 1)), **next = texts;
+    if (!texts) exit(1);
+    char *start = (char *)(texts + job->text_bytes + 2);
+    if (recv(0, start, job->text_bytes, MSG_WAITALL) != job->text_bytes) exit(0);
+    for (char *at = start; at < start + job->text_bytes; at += strlen(at) + 1) {
+        *next++ = at;
+        if (next - texts == job->words + 1) *next++ = NULL;
+    }
+    *next = NULL;
+    return texts;
+}
+
+static void run(const Request *job, const int *files, char **texts, Report *report) {
+    static volatile int error;
+    error = 0;
+    int64_t started = read_clock(CLOCK_MONOTONIC);
+    pid_t program = vfork();
+    if (!program) {
+        become(job, files, texts);
+        error = errno;
+        _exit(127);
+    }
+    report->error = program < 0 ? errno : error;
+    if (program > 0) watch(job, program, files[1], started, report);
+}
+
+int main(void) {
+    is_first = getpid() == 1;
+    prctl(PR_SET_DUMPABLE, 0); /* or a program could write our reports */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &children, NULL);
+    if ((child_signals = signalfd(-1, &children, SFD_CLOEXEC)) < 0) return 1;
+    int can_renew = is_first && deny_keyrings() && !unshare(CLONE_NEWNS);
+    for (int is_used = 0;; is_used = 1) {
+        Request job;
+        Report report = {0};
+        int files[3];
+        char **texts = receive(&job, files);
+        can_renew = can_renew && renew_sandbox(&job);
+        if (is_first && is_used && !can_renew) return 0; /* the caller starts a new sandbox */
+        run(&job, files, texts, &report);
+        report.is_reusable = !is_first || (can_renew && is_loopback_unused());
+        for (int number = 0; number < 3; number++) close(files[number]);
+        free(texts);
+        if (send(0, &report, sizeof report, MSG_NOSIGNAL) < 0 || !report.is_reusable) return 0;
+    }
+}
