@@ -46,8 +46,8 @@ class Outcomes:
     @classmethod
     def single(cls, status: Status, **cells: object) -> "Outcomes":
         cells["status"] = status.value
-        columns: dict[str, Any] = {name: [cells.get(name)] for name in _COLUMNS}
-        return cls(**columns)
+        columns: list[Any] = [[cells.get(name)] for name in _COLUMNS]
+        return cls(*columns)
 
     @classmethod
     def concat(cls, parts: Iterable["Outcomes"]) -> "Outcomes":

@@ -36,7 +36,7 @@ def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSu
         stat_path(handed_in)  # a wrong path should show before the solving
         if options["dry_run"]:
             names = [test.name for test in choose_tests(task, backend)[0]]
-            with open_hand_ins(options, handed_in, task, Pairer(names), output_limit([])) as found:
+            with open_hand_ins(options, paths, task, Pairer(names), output_limit([])) as found:
                 return list_outputs(found, names)
         out = as_path(options["out"])
         with open_run_folder(out, "grade", paths, force=options["force"]) as folder:
@@ -44,7 +44,7 @@ def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSu
             backend.close()
             pairer = Pairer([test.name for test in keys.tests])
             limit = output_limit([test.key for test in keys.tests])
-            with open_hand_ins(options, handed_in, task, pairer, limit) as found:
+            with open_hand_ins(options, paths, task, pairer, limit) as found:
                 gradebook = Gradebook(folder, keys, found, marking_scheme(options))
                 folder.begin("grade", paths, recorded_options(options, task, backend), resume=False)
                 gradebook.write(mark_submissions(found.submissions, task, keys, pairer, progress))

@@ -39,9 +39,13 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
     with ExitStack() as stack:
         enter = stack.enter_context
         stat_path(handed_in)
-        task, backend = enter(open_task(options, [tests], progress, needs_solver=False))
+        stat_path(tests)
+        if options["dry_run"]:  # which reads no test, and compiles no solver
+            task, backend = enter(open_task({"encoding": options["encoding"]}, (), progress))
+        else:
+            task, backend = enter(open_task(options, [tests], progress, needs_solver=False))
         decoder, matcher = task.tests.decoder, SourceFiles(languages)
-        found = enter(open_hand_ins(options, handed_in, task, matcher, MAX_SOURCE_BYTES))
+        found = enter(open_hand_ins(options, paths, task, matcher, MAX_SOURCE_BYTES))
         sources = [(each, find_program(each, languages, decoder)) for each in found.submissions]
         if options["dry_run"]:
             return list_programs(found.layout, sources)

@@ -42,6 +42,7 @@ class AnswerNames:
         self._suffix, self._beside = suffix, beside
         self._owners = {_key(self._place(test)): None for test in inputs if beside}
         self._claims: dict[str, str] = {}
+        self._usual = {test.name: self._usual_path(test) for test in inputs}
         for test in inputs:
             if test.certain and not test.has_rival:
                 self._claims.setdefault(_key(self.usual(test)), test.name)
@@ -50,6 +51,9 @@ class AnswerNames:
         return test.entry.location if self._beside else test.name
 
     def usual(self, test: InputFile) -> str:
+        return self._usual[test.name]
+
+    def _usual_path(self, test: InputFile) -> str:
         folder, slash, base_name = self._place(test).rpartition("/")
         sibling = naming.output_folder(folder) if self._beside else None
         if (sibling and any(each.location.startswith(f"{sibling}/") for each in test.answers)) or (

@@ -15,15 +15,15 @@ from pipeline.tasks.task import Task
 
 
 def open_hand_ins(
-    options: GradeOptions, path: Path, task: Task, matcher: FileMatcher, largest_file: int
+    options: GradeOptions, paths: list[Path], task: Task, matcher: FileMatcher, largest_file: int
 ) -> AbstractContextManager[SubmissionSet]:
     return find_submissions(
-        path,
+        paths[1],
         matcher,
         task.tests.decoder,
         layout=options["layout"],
         roster_path=as_path(options["roster"]),
-        ignored=[*task.tests.paths, as_path(options["out"])],
+        ignored=[paths[0], as_path(options["out"])],
         largest_file=largest_file,
     )
 

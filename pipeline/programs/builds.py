@@ -30,6 +30,10 @@ COMPILING = RunLimits(
 _MESSAGE_LINES = 25
 _TELLING = re.compile("error|undefined reference|multiple definition", re.IGNORECASE)
 _BLAMES_HEADER = re.compile(r"PCH|\.gch|precompiled|internal compiler error")
+_MACHINE_FAULT = re.compile(  # not in a line that quotes the source
+    r"(?m)^(?!.*#\s*error|\s).*(?:: Disk quota exceeded'?|Killed signal terminated program \w+|"
+    r": Resource temporarily unavailable)$"
+)
 _JAVA_MAIN = (b"\x00\x04main", b"([Ljava/lang/String;)V")
 _DEPENDENCIES = ".dependencies"
 
@@ -63,8 +67,9 @@ def compile_source(
         if not sandbox:
             build.dependencies = _read_dependencies(folder / _DEPENDENCIES)
         # A compiler that was stopped, or that missed a file outside, may do better next time.
-        is_own_failure = sandbox and run.ending is Ending.CRASH and run.exit_code == 1
-        build.is_repeatable = bool(is_own_failure) if build.error else True
+        names_a_source = any(name in run.errors for name in names.values())
+        is_rejected = sandbox is not None and run.exit_code == 1 and names_a_source
+        build.is_repeatable = not build.error or is_rejected
         if source.location and language.headers and not (folder / _DEPENDENCIES).exists():
             build.is_repeatable = False  # only GCC says which files it read
     if "{main_class}" in language.run and not build.error:
@@ -152,8 +157,8 @@ def _compile_error(run: Execution) -> str | None:
     # A program can make its compiler say anything, so the disk must bear the words out.
     if fault := disk_fault(2048 * MIB if "No space left on device" in said else MIB):
         raise ToolError(fault)
-    if re.search(r"(?m)^(?!.*#error).*: Disk quota exceeded'?$", said):
-        raise ToolError("the disk quota is used up; make room, or set TMPDIR")
+    if run.ending is Ending.CRASH and (line := _MACHINE_FAULT.search(said)):
+        raise ToolError(f"the compiler failed for want of resources: {line[0][:200]}")
     if run.ending is not Ending.CRASH:
         return f"compiling went {run.message}"
     lines = [line[:300] for line in said.splitlines()[:_MESSAGE_LINES]]

@@ -9,7 +9,7 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
-from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.common.errors import cause_of
 from pipeline.common.system import how_it_ended
 from pipeline.common.words import byte_size, shortened
 from pipeline.engine import scratch
@@ -92,8 +92,6 @@ class Executor:
     """Runs one command. It keeps a launcher until it is closed."""
 
     def __init__(self, command: Command, sandbox: Sandbox | None) -> None:
-        if os.name != "posix":
-            raise CasewiseError("running programs under limits needs Linux or macOS; use WSL")
         self._command, self._sandbox = command, sandbox
         words = launcher_command(bubblewrap.interpreter())
         self._folder = command.build if command.is_compiler else command.folder

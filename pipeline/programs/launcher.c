@@ -220,7 +220,7 @@ static void become(const Request *job, const int *files, char **texts) {
     sigset_t no_signals;
     sigemptyset(&no_signals);
     sigprocmask(SIG_SETMASK, &no_signals, NULL);
-    setsid();
+    setpgid(0, 0);
     for (int number = 0; number < 3; number++)
         if (dup2(files[number], number) < 0) return;
     set_limit(RLIMIT_CORE, 0, 0);

@@ -78,7 +78,7 @@ def measure(processes: set[int]) -> tuple[int, int, int]:
 
 def become(job: Numbers, files: tuple[int, ...], texts: list[bytes]) -> None:
     """In the child: take on the limits, give up root, and run the program."""
-    os.setsid()
+    os.setpgid(0, 0)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     for number, file in enumerate(files):

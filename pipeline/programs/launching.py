@@ -9,9 +9,8 @@ import select
 import socket
 import struct
 import subprocess
-import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from enum import IntEnum
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -99,15 +98,14 @@ class Launcher:
 
     def _run(self, message: bytes, stdin: bytes, most: int) -> tuple[Report, bytes, str]:
         channel = self._running[1] if self._running else self._start()
-        with ExitStack() as stack:
-            files = []
-            for opening in (_nameless_file, _nameless_file, os.pipe):
-                for file in opening():
-                    stack.callback(os.close, file)
-                    files.append(file)
-            source, target, errors, errors_in = files
-            with suppress(OSError):  # for open("/dev/stderr") by another user
-                os.fchmod(errors_in, 0o666)
+        files: list[int] = []
+        try:
+            files.append(source := _nameless_file())
+            files.append(target := _nameless_file())
+            errors, errors_in = pipe = os.pipe()
+            files += pipe
+            if self._is_sandboxed:
+                os.fchmod(errors_in, 0o666)  # for open("/dev/stderr") by another user
             written = 0
             while written < len(stdin):
                 written += os.pwrite(source, memoryview(stdin)[written:], written)
@@ -120,6 +118,9 @@ class Launcher:
             except (OSError, struct.error):
                 raise LauncherFailed(self.close() or "the launcher ended") from None
             output = os.pread(target, min(os.fstat(target).st_size, most + 1), 0)
+        finally:
+            for file in files:
+                os.close(file)
         if not report.is_reusable:
             self.close()
         return report, output, said
@@ -149,12 +150,14 @@ class Launcher:
         return as_text(process.communicate()[1]).strip().rpartition("\n")[2]
 
 
-def _nameless_file() -> tuple[int]:
+def _nameless_file() -> int:
     """Open a file in memory where there are such, so that a full disk can't cut an output."""
     if hasattr(os, "memfd_create"):
-        return (os.memfd_create("casewise"),)
+        return os.memfd_create("casewise")
+    import tempfile
+
     with tempfile.TemporaryFile(dir=scratch.folder()) as file:
-        return (os.dup(file.fileno()),)
+        return os.dup(file.fileno())
 
 
 def _drain(errors: int, channel: int) -> str:

@@ -41,7 +41,7 @@ class _Program:
         scratch.remove_tree(self.folder)
 
 
-_programs: OrderedDict[tuple["ProgramRunner", str], _Program] = OrderedDict()  # this worker's
+_programs: OrderedDict[tuple[str, bool, str], _Program] = OrderedDict()  # this worker's
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ class ProgramRunner:
     is_remote: bool = False
     hidden: Sequence[Path] = ()  # from programs, even if it lies among the system's files
     command_id: str = field(default_factory=lambda: os.urandom(16).hex())
+
+    def __post_init__(self) -> None:
+        if os.name != "posix" and not self.is_remote:
+            raise CasewiseError("running programs under limits needs Linux or macOS; use WSL")
 
     def describe_machine(self, languages: Sequence[Language]) -> list[str]:
         """Return what identifies each language's tools. Raises if the sandbox doesn't work."""
@@ -98,7 +102,7 @@ class ProgramRunner:
         return Executor(Command(words, program.folder, language, folder=folder), sandbox)
 
     def _program(self, source: Source, *, may_precompile: bool = False) -> _Program:
-        name = self, source.digest
+        name = self.command_id, self.is_sandboxed, source.digest
         if name not in _programs:
             if len(_programs) >= _PROGRAMS_KEPT:
                 _programs.popitem(last=False)[1].remove()

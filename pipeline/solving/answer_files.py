@@ -64,7 +64,8 @@ class AnswerFiles:
                 self._place_beside(test, Path(name), answer)
                 return None
             name = f"answers/{name}"
-            self._refuse_input(self._folder.path / name)
+            if self._folder.force:
+                self._refuse_input(self._folder.path / name)
             if not self._folder.has_room_for(name, answer):
                 raise NotWritten(
                     f"kept {self._folder.path / name}, which differs from the answer and isn't "
@@ -101,9 +102,10 @@ class AnswerFiles:
 
     def conflict(self, test: InputFile) -> str | None:
         """Return a message if the answer files beside an input disagree, a new one included."""
-        answers = {each.location: each for each in test.answers}
+        if not (answers := {each.location: each for each in test.answers}):
+            return None
         path = Path(self._names.claim(test))
-        if answers and self._beside and path.is_file():
+        if self._beside and path.is_file():
             answers.setdefault(path.as_posix(), _entry(path))
         try:
             if len(answers) > 1:

@@ -11,12 +11,12 @@ import xxhash
 _HELD_BYTES = 1 << 20
 
 
-def file_hash(path: Path) -> str | None:
+def file_hash(path: str | Path) -> str | None:
     """Hash a file, or return None if there is no ordinary file to read."""
     with suppress(OSError):
-        if path.is_file():
+        if os.path.isfile(path):
             hasher = xxhash.xxh3_128()
-            with path.open("rb", buffering=0) as file:
+            with open(path, "rb", buffering=0) as file:
                 while chunk := file.read(1 << 16):
                     hasher.update(chunk)
             return hasher.hexdigest()
@@ -31,7 +31,7 @@ class AtomicFile:
 
     closed = False
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: str | Path) -> None:
         self._scratch = scratch
         self._held: list[bytes] = []
         self._file: IO[bytes] | None = None
@@ -53,14 +53,14 @@ class AtomicFile:
 
     def _spill(self) -> IO[bytes]:
         if self._file is None:
-            self._file = self._scratch.open("wb")
+            self._file = open(self._scratch, "wb", buffering=1 << 13)  # noqa: SIM115
             self._file.writelines(self._held)
             self._held.clear()
         return self._file
 
-    def move_to(self, path: Path) -> None:
+    def move_to(self, path: str | Path) -> None:
         self._spill().close()
-        self._scratch.replace(path)
+        os.replace(self._scratch, path)
 
     def copy_to(self, path: Path) -> None:
         """Do as `move_to`, for a path that may be on another file system."""
@@ -77,4 +77,4 @@ class AtomicFile:
         if self._file is not None:
             with suppress(OSError):
                 self._file.close()
-            self._scratch.unlink(missing_ok=True)
+            Path(self._scratch).unlink(missing_ok=True)

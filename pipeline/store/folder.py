@@ -39,7 +39,7 @@ class RunFolder:
         self._ours = {*(self.earlier or {}).get("written", {}).items()}
         self._ours |= {(name, content) for name, content in self._ledger.read()}
         self._written: dict[str, str] = {}
-        self._folders: set[Path] = set()
+        self._folders: set[str] = set()
         self._numbers = count()
 
     def is_ours(self, name: str) -> bool:
@@ -93,25 +93,25 @@ class RunFolder:
         shutil.rmtree(self.work, ignore_errors=True)
 
     def new_file(self) -> AtomicFile:
-        return AtomicFile(self.work / "drafts" / str(next(self._numbers)))
+        return AtomicFile(f"{self.work}/drafts/{next(self._numbers)}")
 
     def has_room_for(self, name: str, draft: AtomicFile) -> bool:
         """Make the file's folder, and say whether publishing would lose nothing."""
-        target = self.path / name
-        if target.parent not in self._folders:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            self._folders.add(target.parent)
+        target = f"{self.path}/{name}"
+        if (parent := target.rpartition("/")[0]) not in self._folders:
+            os.makedirs(parent, exist_ok=True)
+            self._folders.add(parent)
         try:
-            target.lstat()
+            os.lstat(target)
         except FileNotFoundError:
             return True
         present = file_hash(target)
         replaceable = self.force or present == draft.hash or (name, present) in self._ours
-        return replaceable and not target.is_dir()
+        return replaceable and not os.path.isdir(target)
 
     def publish(self, name: str, draft: AtomicFile) -> None:
         """Give `draft` its name, after `has_room_for`."""
-        target = self.path / name
+        target = f"{self.path}/{name}"
         if file_hash(target) == draft.hash:
             draft.discard()
             if (name, draft.hash) not in self._ours:
@@ -210,7 +210,7 @@ def _remove_if_empty(folders: Iterable[Path]) -> None:
 
 
 def is_under_way(folder: Path) -> bool:
-    return os.path.isdir(folder / _WORK)  # noqa: PTH112
+    return os.path.isdir(folder / _WORK)
 
 
 def latest_run_of(command: str, paths: Sequence[Path]) -> Path | None:

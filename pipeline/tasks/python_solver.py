@@ -47,7 +47,7 @@ def timed_outcome(
     solution: Solution, parse_times: Sequence[int], solve_times: Sequence[int]
 ) -> Outcomes:
     middle = _median(solve_times)
-    spread = _median([abs(time - middle) for time in solve_times])
+    spread = _median([abs(time - middle) for time in solve_times]) if solve_times[1:] else None
     is_number = _INTEGER.fullmatch(solution.answer) and int(solution.answer) in _INT64
     return Outcomes.single(
         Status.OK,
@@ -58,7 +58,7 @@ def timed_outcome(
         states=solution.states,
         parse_ns=_median(parse_times) if parse_times else None,
         solve_ns=middle,
-        spread_ns=spread if len(solve_times) > 1 else None,
+        spread_ns=spread,
         message=solution.warning,
     )
 
