@@ -324,3 +324,14 @@ def test_a_hundred_interrupts_leave_nothing(quarter, tmp_path):
         _, printed = process.communicate(timeout=20)
         assert process.returncode == 130 and "Traceback" not in printed, printed
         assert list(scratch.iterdir()) == [] and started_by(str(scratch)) == []
+
+
+def test_in_a_long_series_each_file_gets_its_own_run(launcher):
+    """Runs are sent to the launcher many at a time; these fail or overflow in their midst."""
+    special = 'if (n == 150) abort(); if (n == 160) for (int i = 0; i < 3e6; i++) fputc(32, stdout); if (n == 170) kill(getppid(), 9); if (n % 9 == 0) fprintf(stderr, "%200000d", n);'
+    write({"model.c": c(f'int n; scanf("%d", &n); {special} printf("%d\\n", n);')})
+    write({f"{number}.in": f"{number}\n" for number in range(240)}, "many")
+    casewise("solve", "many", "--solver", "model.c", "-j", 1, "-o", "run", env=launcher, expect=1)
+    assert {name: text.strip() for name, text in tree("run/answers").items()} == {
+        f"{number}.ans": str(number) for number in range(240) if number not in (150, 170)
+    }

@@ -64,6 +64,9 @@ class Outcomes:
     def all_ok(self) -> bool:
         return self.status.count(Status.OK.value) == len(self)
 
+    def part(self, start: int, stop: int) -> "Outcomes":
+        return Outcomes(*[getattr(self, name)[start:stop] for name in _COLUMNS])
+
     def columns(self) -> dict[str, MutableSequence[Any]]:
         return {name: getattr(self, name) for name in _COLUMNS}
 

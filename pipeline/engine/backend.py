@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Self
+from typing import Any, Self
 
 from pipeline.engine.jobs import Batch, Done, Job, Result
 
@@ -46,20 +46,21 @@ class Backend(ABC):
 
     def run_all(self, jobs: Iterable[Job[Result]]) -> list[Result]:
         """Run a few jobs of one step side by side."""
-        futures = [self.submit([job]) for job in jobs]
-        self._finish(futures)
-        return [future.result()[0].results[0] for future in futures]
+        return self.results([self.submit([job]) for job in jobs])
 
     def run_alone(self, job: Job[Result]) -> Result:
         """Let the submitted jobs finish, and then run `job` with nothing beside it."""
-        self._finish(self._unfinished.copy())
+        self.results(self._unfinished.copy())
         return self.run_all([job])[0]
 
-    def _finish(self, futures: Iterable[Future[list[Done]]]) -> None:
+    def results(self, futures: Iterable[Future[list[Done]]]) -> list[Any]:
+        """Wait for submitted batches, and return the first result of each."""
+        found = []
         for future in futures:
             while not self.wait_for_any([future]):
                 pass
-            future.result()
+            found.append(future.result()[0].results[0])
+        return found
 
     def __enter__(self) -> Self:
         return self

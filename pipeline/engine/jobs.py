@@ -1,7 +1,7 @@
 """Work as data: what a backend is given, and what comes back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -39,6 +39,11 @@ class Job(ABC, Generic[Result]):
     @abstractmethod
     def run(self, heartbeat: Heartbeat) -> Result:
         """Do the work. Only what runs after a beat is timed, and blamed for a crash."""
+
+    @classmethod
+    def run_group(cls, jobs: Sequence[Self], heartbeat: Heartbeat) -> Iterator[Result]:
+        """Yield the results of consecutive jobs of one kind, which may share some of their work."""
+        return (job.run(heartbeat) for job in jobs)
 
     @property
     def steps(self) -> int:

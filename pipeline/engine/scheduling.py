@@ -1,5 +1,6 @@
 """Cuts a stream of jobs into batches, and gives the results back in order, in bounded memory."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future
@@ -13,6 +14,7 @@ Tag = TypeVar("Tag")
 
 # Long enough to dwarf the cost of sending it, short enough for the workers to end together.
 _BATCH_SECONDS = 0.025
+_SHARE_OF_ELAPSED, _LONGEST_BATCH_SECONDS = 0.05, 0.1  # a long run can afford longer ones
 _FIRST_QUICK_BATCH_BYTES = 256 << 10
 _BATCH_BYTES = 4 << 20
 _GROWTH = 4
@@ -42,6 +44,7 @@ class _BatchSizes:
 
     def __init__(self) -> None:
         self._bytes: dict[Hashable, float] = {}
+        self._started = time.monotonic()
 
     def share_per_step(self, job: Job[Any]) -> float:
         if job.kind is None:
@@ -55,9 +58,11 @@ class _BatchSizes:
         for (kind, size), each in zip(batch.sizes, done, strict=True):
             total, seconds = totals.get(kind, (0, 1e-9))
             totals[kind] = total + size + 1, seconds + each.seconds
+        share = _SHARE_OF_ELAPSED * (time.monotonic() - self._started)
+        wanted = min(max(share, _BATCH_SECONDS), _LONGEST_BATCH_SECONDS)
         for kind, (total, seconds) in totals.items():
             most = max(total * _GROWTH, self._bytes.get(kind, 1))
-            self._bytes[kind] = max(1, min(total / seconds * _BATCH_SECONDS, most, _BATCH_BYTES))
+            self._bytes[kind] = max(1, min(total / seconds * wanted, most, _BATCH_BYTES))
 
 
 def _batches(items: Iterable[tuple[Any, Any]], sizes: _BatchSizes) -> Iterator[_Batch]:

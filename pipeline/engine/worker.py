@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import sys
+from itertools import groupby
 from time import perf_counter
 from typing import Any
 
@@ -37,12 +38,14 @@ def serve(parent_id: int, heartbeat_handle: str) -> None:
 
 
 def _run(batch: Batch, heartbeat: Heartbeat) -> list[tuple[Any, float]] | CasewiseError:
-    replies = []
+    replies: list[tuple[Any, float]] = []
     try:
-        for index, job in enumerate(batch):
-            heartbeat.enter_job(index)
-            started = perf_counter()
-            replies.append((job.run(heartbeat), perf_counter() - started))
+        for (job_type, _), group in groupby(batch, lambda job: (type(job), job.kind)):
+            results = job_type.run_group(jobs := list(group), heartbeat)
+            for _ in jobs:
+                heartbeat.enter_job(len(replies))
+                started = perf_counter()
+                replies.append((next(results), perf_counter() - started))
     except CasewiseError as error:
         return error
     except (OSError, InvalidCase) as error:

@@ -109,7 +109,7 @@ class RunJob(Job[MarkedRun]):
         return self.source.digest
 
     def run(self, heartbeat: Heartbeat) -> MarkedRun:
-        ran = self.runner.run(self.source, self.stdin.data, self.check.run_limits(self.limits))
+        [ran] = self.runner.run(self.source, [self.stdin.data], self.check.run_limits(self.limits))
         run = Run(replace(ran, output=b""), zlib.compress(ran.output, 1), sha256(ran.output))
         return run, self.check.mark(ran, ran.output)
 

@@ -91,7 +91,9 @@ def _read_problem(base: Task, options: Options, backend: Backend) -> Task:
 
         framing = None if options["split"] is None else Framing.parse(options["split"])
         path, runner = Path(options["solver"]), replace(runner_of(options), is_sandboxed=False)
-        source, digest = compile_solver(path, languages_of(options), runner, backend)
+        source, digest = compile_solver(
+            path, languages_of(options), runner, backend, len(base.tests.files)
+        )
         solver = ProgramSolver(runner, source, base.limits.case_timeout, framing)
         return read_program_task(base, path.name, digest, solver)
     if problem in ("", NO_PROBLEM):

@@ -3,7 +3,7 @@
 import os
 import re
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -19,7 +19,7 @@ from pipeline.programs.languages import Language
 from pipeline.programs.launching import (
     Breach,
     Launcher,
-    LauncherFailed,
+    Ran,
     Report,
     Request,
     launcher_command,
@@ -114,26 +114,36 @@ class Executor:
         self._launcher.close()
 
     def run(self, stdin: bytes, limits: RunLimits) -> Execution:
+        [execution] = self.run_each([stdin], limits)
+        return execution
+
+    def run_each(self, inputs: Sequence[bytes], limits: RunLimits) -> Iterator[Execution]:
+        """Run the command on each input. Many small ones cost less together than one by one."""
         request, texts = self._request(limits)
-        if self._sandbox:
-            request = request._replace(user=bubblewrap.unprivileged_user())
-        try:
+        is_alike = self._command.folder and not self._sandbox
+        for series in [inputs] if is_alike else ([stdin] for stdin in inputs):
+            if self._sandbox:
+                request = request._replace(user=bubblewrap.unprivileged_user())
             if self._own_folder:
                 self._own_folder.mkdir()
-            report, output, errors = self._launcher.run(
-                request, texts, len(self._command.words), stdin
+            try:
+                for ran in self._launcher.run(request, texts, len(self._command.words), series):
+                    yield self._execution(ran, request, limits)
+            finally:
+                if self._own_folder:
+                    scratch.remove_tree(self._own_folder)
+
+    def _execution(self, ran: Ran | Exception, request: Request, limits: RunLimits) -> Execution:
+        if isinstance(ran, Exception):
+            return Execution(Ending.NOT_RUN, f"can't start the program: {cause_of(ran)}")
+        report, output, errors = ran
+        if report.error:
+            return Execution(
+                Ending.NOT_RUN, f"can't start the program: {os.strerror(report.error)}"
             )
-            if report.error:
-                raise OSError(report.error, os.strerror(report.error))
-            fault = self._own_fault(request, report, len(output))
-        except (OSError, LauncherFailed) as error:
-            fault = f"can't start the program: {cause_of(error)}"
-        finally:
-            if self._own_folder:
-                scratch.remove_tree(self._own_folder)
-        if fault:
+        if fault := self._own_fault(request, report, len(output)):
             return Execution(Ending.NOT_RUN, fault)
-        return _execution(report, output, errors, limits, self._command.language)
+        return _judge_ending(report, output, errors, limits, self._command.language)
 
     def _make_request(self, limits: RunLimits) -> tuple[Request, bytes]:
         command, language = self._command, self._command.language
@@ -212,7 +222,7 @@ def disk_fault(needed_bytes: int) -> str | None:
     return None
 
 
-def _execution(
+def _judge_ending(
     report: Report, output: bytes, errors: str, limits: RunLimits, language: Language
 ) -> Execution:
     code, cpu = os.waitstatus_to_exitcode(report.status), report.cpu / 1e9

@@ -33,12 +33,14 @@
 #define SECOND 1000000000LL
 #define TICK (SECOND / 100)
 #define MOST_PROCESSES 2048
+#define MOST_HELD 64
+#define SMALL_OUTPUT (1 << 20)
 
 enum { RAN_TO_ITS_END, PROCESSES, MEMORY, OUTPUT, CPU, WALL };
 
 typedef struct {
     int64_t text_bytes, words, cpu, cpu_stop, wall, memory, output, processes, short_tick;
-    int64_t user, stack, file_size, addresses, scratch, shared_memory;
+    int64_t user, stack, file_size, addresses, scratch, shared_memory, more_follow;
 } Request;
 
 typedef struct {
@@ -167,7 +169,7 @@ static void watch(const Request *job, pid_t program, int output, int64_t started
     int has_ended = 0, has_caller = 1;
     before->count = 0;
     while (!report->stopped && has_caller) {
-        struct pollfd events[] = {{child_signals, POLLIN, 0}, {0, POLLIN, 0}};
+        struct pollfd events[] = {{child_signals, POLLIN, 0}, {0, POLLRDHUP, 0}};
         struct signalfd_siginfo signal;
         if (poll(events, 2, tick / 1000000) > 0 && events[0].revents)
             while (read(child_signals, &signal, sizeof signal) < 0 && errno == EINTR) continue;
@@ -318,17 +320,23 @@ int main(void) {
     sigprocmask(SIG_BLOCK, &children, NULL);
     if ((child_signals = signalfd(-1, &children, SFD_CLOEXEC)) < 0) return 1;
     int can_renew = is_first && deny_keyrings() && !unshare(CLONE_NEWNS);
-    for (int is_used = 0;; is_used = 1) {
+    /* Reports wait until the last of a series, so that the caller sleeps through it. */
+    static Report reports[MOST_HELD];
+    for (int is_used = 0, held = 0;; is_used = 1) {
         Request job;
-        Report report = {0};
+        Report *report = memset(reports + held++, 0, sizeof *report);
+        struct stat output;
         int files[3];
         char **texts = receive(&job, files);
         can_renew = can_renew && renew_sandbox(&job);
         if (is_first && is_used && !can_renew) return 0; /* the caller starts a new sandbox */
-        run(&job, files, texts, &report);
-        report.is_reusable = !is_first || (can_renew && is_loopback_unused());
+        run(&job, files, texts, report);
+        report->is_reusable = !is_first || (can_renew && is_loopback_unused());
+        int is_small = !fstat(files[1], &output) && output.st_size < SMALL_OUTPUT;
         for (int number = 0; number < 3; number++) close(files[number]);
         free(texts);
-        if (send(0, &report, sizeof report, MSG_NOSIGNAL) < 0 || !report.is_reusable) return 0;
+        if (job.more_follow && report->is_reusable && is_small && held < MOST_HELD) continue;
+        if (send(0, reports, held * sizeof *report, MSG_NOSIGNAL) < 0 || !report->is_reusable) return 0;
+        held = 0;
     }
 }

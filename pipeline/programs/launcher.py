@@ -20,7 +20,7 @@ TICKS, PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
 IS_FIRST = os.getpid() == 1
 REQUEST = (
     "text_bytes", "words", "cpu", "cpu_stop", "wall", "memory", "output", "processes", "short_tick",
-    "user", "stack", "file_size", "addresses", "scratch", "shared_memory",
+    "user", "stack", "file_size", "addresses", "scratch", "shared_memory", "more_follow",
 )  # fmt: skip
 REPORT = ("error", "stopped", "status", "cpu", "wall", "memory", "output", "is_reusable")
 

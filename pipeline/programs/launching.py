@@ -9,8 +9,7 @@ import select
 import socket
 import struct
 import subprocess
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -21,11 +20,13 @@ from pipeline.common.words import as_text
 from pipeline.engine import scratch
 
 _KEPT_ERROR_BYTES = 8192
+_SERIES_RUNS, _SERIES_BYTES = 24, 1 << 17  # few descriptors, and requests that fit in the socket
 
 
 class Request(NamedTuple):
     """Sent as 64-bit numbers, after the length of the texts and the number of the command's words.
 
+    A last number says whether more requests of the same series follow.
     The texts are the folder, the command and the environment. Times are in nanoseconds.
     """
 
@@ -59,7 +60,8 @@ class Report(NamedTuple):
     is_reusable: int
 
 
-_REQUEST, _REPORT = struct.Struct(f"{len(Request._fields) + 2}q"), struct.Struct("8q")
+_REQUEST, _REPORT = struct.Struct(f"{len(Request._fields) + 3}q"), struct.Struct("8q")
+Ran = tuple[Report, bytes, str]  # with the output, and the start and the end of standard error
 
 
 class LauncherFailed(Exception):
@@ -87,43 +89,60 @@ class Launcher:
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     def run(
-        self, request: Request, texts: bytes, words: int, stdin: bytes
-    ) -> tuple[Report, bytes, str]:
-        """Return the report, the output, and the start and the end of standard error."""
-        message = _REQUEST.pack(len(texts), words, *request) + texts
-        if self._running:
-            with suppress(LauncherFailed):  # one that can't renew its sandbox ends instead
-                return self._run(message, stdin, request.output)
-        return self._run(message, stdin, request.output)
-
-    def _run(self, message: bytes, stdin: bytes, most: int) -> tuple[Report, bytes, str]:
-        channel = self._running[1] if self._running else self._start()
-        files: list[int] = []
-        try:
-            files.append(source := _nameless_file())
-            files.append(target := _nameless_file())
-            errors, errors_in = pipe = os.pipe()
-            files += pipe
-            if self._is_sandboxed:
-                os.fchmod(errors_in, 0o666)  # for open("/dev/stderr") by another user
-            written = 0
-            while written < len(stdin):
-                written += os.pwrite(source, memoryview(stdin)[written:], written)
+        self, request: Request, texts: bytes, words: int, inputs: Sequence[bytes]
+    ) -> Iterator[Ran | OSError | LauncherFailed]:
+        """Run the command on each input in turn, and yield what it did, or why it didn't run."""
+        last, more = (_REQUEST.pack(len(texts), words, *request, flag) + texts for flag in (0, 1))
+        most = min(_SERIES_RUNS, _SERIES_BYTES // len(last)) if compiled_launcher() else 1
+        done = 0
+        while done < len(inputs):
+            # A launcher that can't renew its sandbox ends, and a program may kill one. So only
+            # the failure of a new launcher's sole run is that run's.
+            is_new = self._running is None
+            series = inputs[done : done + (1 if is_new else max(1, most))]
             try:
-                sent = socket.send_fds(channel, [message], [source, target, errors_in])
-                if sent < len(message):
-                    channel.sendall(message[sent:])
-                said = _drain(errors, channel.fileno())
-                report = Report(*_REPORT.unpack(channel.recv(_REPORT.size, socket.MSG_WAITALL)))
-            except (OSError, struct.error):
+                for ran in self._run_series(series, [more] * (len(series) - 1) + [last], request):
+                    done += 1
+                    yield ran
+            except (OSError, LauncherFailed) as error:
+                self.close()
+                if is_new:
+                    done += 1
+                    yield error
+
+    def _run_series(
+        self, inputs: Sequence[bytes], messages: Sequence[bytes], request: Request
+    ) -> Iterator[Ran]:
+        channel, poll = self._running[1] if self._running else self._start(), select.poll()
+        runs: list[_Streams] = []
+        try:
+            for stdin in inputs:
+                runs.append(streams := _Streams())
+                streams.open(stdin, for_anyone=self._is_sandboxed)
+                poll.register(streams.errors, select.POLLIN)
+            poll.register(channel, select.POLLIN)
+            by_pipe = {streams.errors: streams for streams in runs}
+            try:
+                for streams, message in zip(runs, messages, strict=True):
+                    sent = socket.send_fds(channel, [message], streams.theirs)
+                    if sent < len(message):
+                        channel.sendall(message[sent:])
+                for streams in runs:
+                    while pipes := [by_pipe[file] for file, _ in poll.poll() if file in by_pipe]:
+                        for each in pipes:
+                            each.read_errors()
+                    data = channel.recv(_REPORT.size, socket.MSG_WAITALL)
+                    report = Report(*_REPORT.unpack(data))
+                    if not report.is_reusable:
+                        self.close()
+                    yield report, *streams.collect(request.output + 1)
+                    if not report.is_reusable:
+                        return
+            except (ConnectionError, struct.error):
                 raise LauncherFailed(self.close() or "the launcher ended") from None
-            output = os.pread(target, min(os.fstat(target).st_size, most + 1), 0)
         finally:
-            for file in files:
-                os.close(file)
-        if not report.is_reusable:
-            self.close()
-        return report, output, said
+            for streams in runs:
+                streams.close()
 
     def _start(self) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -160,13 +179,37 @@ def _nameless_file() -> int:
         return os.dup(file.fileno())
 
 
-def _drain(errors: int, channel: int) -> str:
-    """Read standard error until the report is ready."""
-    poll, head, tail = select.poll(), b"", b""
-    for file in (errors, channel):
-        poll.register(file, select.POLLIN)
-    while errors in dict(poll.poll()):
-        chunk = os.read(errors, 1 << 16)
-        room = _KEPT_ERROR_BYTES - len(head)
-        head, tail = head + chunk[:room], (tail + chunk[room:])[-_KEPT_ERROR_BYTES:]
-    return as_text(head + tail)
+class _Streams:
+    """One run's standard input, output and error."""
+
+    def __init__(self) -> None:
+        self.theirs: list[int] = []
+        self.errors = -1
+        self._head = self._tail = b""
+
+    def open(self, stdin: bytes, *, for_anyone: bool) -> None:
+        self.theirs.append(source := _nameless_file())
+        self.theirs.append(_nameless_file())
+        self.errors, writing = os.pipe()
+        self.theirs.append(writing)  # we keep it open too, so that its closing doesn't wake us
+        if for_anyone:  # so that another user can open /dev/stderr
+            os.fchmod(writing, 0o666)
+        written = 0
+        while written < len(stdin):
+            written += os.pwrite(source, memoryview(stdin)[written:], written)
+
+    def read_errors(self) -> None:
+        chunk, room = os.read(self.errors, 1 << 16), _KEPT_ERROR_BYTES - len(self._head)
+        self._head += chunk[:room]
+        self._tail = (self._tail + chunk[room:])[-_KEPT_ERROR_BYTES:]
+
+    def collect(self, most: int) -> tuple[bytes, str]:
+        """Return the output, whose memory is then freed, and what was kept of standard error."""
+        output = os.pread(target := self.theirs[1], min(os.fstat(target).st_size, most), 0)
+        os.close(self.theirs.pop(1))
+        return output, as_text(self._head + self._tail)
+
+    def close(self) -> None:
+        for file in (*self.theirs, self.errors):
+            if file >= 0:
+                os.close(file)

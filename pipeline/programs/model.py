@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pipeline.common.errors import CasewiseError
 from pipeline.engine.backend import Backend
-from pipeline.programs.jobs import BuildJob, must_compile
+from pipeline.programs.jobs import BuildJob, ProbeJob, must_compile
 from pipeline.programs.languages import Languages
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import EXECUTABLE, Source, read_program
@@ -17,7 +17,7 @@ _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"')
 
 
 def compile_solver(
-    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend
+    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend, files: int
 ) -> tuple[Source, str]:
     """Return its source, and a hash that changes with any file that it is made from."""
     source, path = read_program(path, languages), path.absolute()
@@ -35,7 +35,10 @@ def compile_solver(
     else:
         files = {} if source.language == EXECUTABLE else source.files
         source = replace(source, files=files, is_model=True, location=str(path))
-    [build] = backend.run_all([BuildJob(runner, source)])
+    building = backend.submit([BuildJob(runner, source)])
+    for _ in range(min(files, backend.jobs) - 1):  # so that the other workers start meanwhile
+        backend.submit([ProbeJob(runner, ())])
+    [build] = backend.results([building])
     dependencies = must_compile(path.name, build).dependencies
     outside = {name: dependencies[name] for name in dependencies if name not in others}
     outside = {} if runner.is_remote else outside  # each machine has its own system headers

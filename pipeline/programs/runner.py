@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -70,22 +70,23 @@ class ProgramRunner:
         except (ToolError, OSError) as error:
             raise ToolError(f"{self.where}{cause_of(error)}") from error
 
-    def run(self, source: Source, stdin: bytes, limits: RunLimits) -> Execution:
-        """Run a source that some worker has built without an error."""
+    def run(
+        self, source: Source, inputs: Sequence[bytes], limits: RunLimits
+    ) -> Iterator[Execution]:
+        """Run a source that some worker has built without an error, on each of the inputs."""
+        left = len(inputs)
         try:
             program = self._program(source)
             if error := program.build.error:
                 first_line = error.partition("\n")[0]
                 raise ToolError(f"the program compiled once, but not again: {first_line}")
             program.executor = program.executor or self._executor(source, program)
-            run = program.executor.run(stdin, limits)
+            for run in program.executor.run_each(inputs, limits):
+                left -= 1
+                is_ours = run.ending is Ending.NOT_RUN
+                yield replace(run, message=f"{self.where}{run.message}") if is_ours else run
         except (ToolError, OSError) as error:
-            run = Execution(Ending.NOT_RUN, cause_of(error))
-        return (
-            replace(run, message=f"{self.where}{run.message}")
-            if run.ending is Ending.NOT_RUN
-            else run
-        )
+            yield from [Execution(Ending.NOT_RUN, self.where + cause_of(error))] * left
 
     @property
     def where(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from time import perf_counter
@@ -82,6 +82,20 @@ class SolveJob(Job[Solved]):
         heartbeat.rest()
         if perf_counter() - started > self.limits.case_timeout and not self.is_split_check:
             self._mark_slow(outcomes)
+        return self._finish(outcomes, heartbeat)
+
+    @classmethod
+    def run_group(cls, jobs: Sequence[Self], heartbeat: Heartbeat) -> Iterator[Solved]:
+        first, start = jobs[0], 0
+        if len(jobs) == 1 or not first.solver.runs_in_bulk:
+            yield from super().run_group(jobs, heartbeat)
+            return
+        texts = [job.cases.raw(index) for job in jobs for index in range(job.steps)]
+        outcomes = first.solver.solve(Cases.of(texts, [1] * len(texts)), first.repeat, heartbeat)
+        for job in jobs:
+            yield job._finish(outcomes.part(start, start := start + job.steps), heartbeat)
+
+    def _finish(self, outcomes: Outcomes, heartbeat: Heartbeat) -> Solved:
         solved = self._solved(outcomes, process_name(os.getpid()))
         if self.validates:
             self._validate(solved, heartbeat)

@@ -55,9 +55,8 @@ class SolveSummary:
                     self.warn(message, place(file, case))
         self.reused += len(cases) - cases[-1:].count(None) if rows["reused"][0] else 0
         times = rows["solve_ns"]
-        counts = Counter(times)
-        self._times.update(counts)
-        longest = max(filter(None, counts), default=0)
+        self._times.update(times)
+        longest = max(filter(None, times), default=0)
         if longest > (self.slowest[0] if self.slowest else 0):
             self.slowest = longest, place(file, cases[times.index(longest)])
 

@@ -1,13 +1,13 @@
 """Writes a table as Parquet and CSV, a piece at a time, so that memory stays flat."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -17,6 +17,7 @@ from pipeline.store.schemas import TABLES, TEXT
 
 ROWS_PER_PIECE = 65_536
 _PARTS_HELD = 4096
+_FEW_ROWS = 8192  # looking through these costs less than importing pyarrow.compute
 
 # What OWASP lists as starting a formula, also behind spaces, which spreadsheets may trim.
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
@@ -108,6 +109,11 @@ class TableWriter:
 
 def _escape_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Put a `'` before each text that a spreadsheet would run as a formula."""
+    if len(column) <= _FEW_ROWS:
+        suspects = filter(re.compile(_FORMULA).match, set(filter(None, column.to_pylist())))
+        if all(re.fullmatch(_PLAIN_NUMBER, text) for text in suspects):
+            return column
+    import pyarrow.compute as pc
 
     def is_formula(texts: Any) -> Any:
         formulas = pc.match_substring_regex(texts, _FORMULA)

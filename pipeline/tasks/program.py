@@ -68,25 +68,41 @@ class ProgramSolver(Solver):
     framing: Framing | None
     takes_whole_files: bool = False  # in spite of the framing, to check the split
 
-    def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
-        """The launcher keeps the time here, so the heartbeat stays idle."""
-        if len(cases) == 1:
-            return self._run(cases.raw(0), repeat)
-        return Outcomes.concat(self._run(cases.raw(index), repeat) for index in range(len(cases)))
+    runs_in_bulk = True
 
-    def _run(self, case: bytes, repeat: int) -> Outcomes:
-        framing = None if self.takes_whole_files else self.framing
-        seconds = self.seconds * self._count_cases(case)
+    def __hash__(self) -> int:
+        return hash(self.source.digest)
+
+    def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
+        """Run the program on each case. The launcher keeps the time, not the heartbeat."""
+        texts = list(map(cases.raw, range(len(cases))))
+        if self.framing and not self.takes_whole_files:
+            texts = [as_bytes(self.framing.join([as_text(text)])) for text in texts]
+        if repeat > 1 or self.takes_whole_files:
+            return Outcomes.concat(self._repeat(text, repeat) for text in texts)
+        runs = zip(self._run(texts, self.seconds), texts, strict=True)
+        return Outcomes.concat(self._outcome(run, text, [run.wall_ns or 0]) for run, text in runs)
+
+    def _run(self, inputs: Sequence[bytes], seconds: float) -> Iterator[Execution]:
         limits = RunLimits(seconds, seconds, _MEMORY_BYTES, _OUTPUT_BYTES)
-        stdin, times = as_bytes(framing.join([as_text(case)])) if framing else case, []
+        return self.runner.run(self.source, inputs, limits)
+
+    def _repeat(self, stdin: bytes, repeat: int) -> Outcomes:
+        seconds, times = self.seconds * self._count_cases(stdin), []
         for _ in range(repeat):
-            run = self.runner.run(self.source, stdin, limits)
-            if run.ending is not Ending.OK:
-                return _failure(run)
+            [run] = self._run([stdin], seconds)
             times.append(run.wall_ns or 0)
-        if not (run.output.strip() or self.takes_whole_files):
+            if run.ending is not Ending.OK:
+                break
+        return self._outcome(run, stdin, times)
+
+    def _outcome(self, run: Execution, stdin: bytes, times: Sequence[int]) -> Outcomes:
+        if run.ending is not Ending.OK:
+            return _failure(run)
+        if not (self.takes_whole_files or run.output.strip()):
             return Outcomes.single(Status.ERROR, message="the solver printed nothing")
-        answer = without_labels(run.output).strip() if framing else run.output
+        is_one_case = self.framing and not self.takes_whole_files
+        answer = without_labels(run.output).strip() if is_one_case else run.output
         return timed_outcome(Solution(as_text(answer), size=len(stdin)), [], times)
 
     def _count_cases(self, text: bytes) -> int:

@@ -49,6 +49,11 @@ class Solver(Protocol):
         """Say whether its time is sure to be small for a small input."""
         return False
 
+    @property
+    def runs_in_bulk(self) -> bool:
+        """Whether many files' cases cost less in one call. Such a solver times cases itself."""
+        return False
+
     def warm_up(self) -> None:
         """Do what is needed once in each process, outside every case's time."""
         return
