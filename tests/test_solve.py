@@ -317,6 +317,6 @@ def test_a_run_of_format_1_can_be_resumed(finished):
     )
     columns = ["file", "case", "digest", "status", "answer"]
     assert now[columns].equals(before[columns])
-    assert not now["reused"].any()  # another version's times aren't this one's
+    assert now["reused"].to_list() == [finished] * now.height
     assert not Path("run/summary.csv").exists()
     assert pipeline.solve(inputs, out="run", resume=True, repeat=3).results["reused"].all()

@@ -34,6 +34,8 @@ SAVED = {
     "zero-width": lambda text: text.replace("\n", "\u200b\n").encode(),
     "windows-1252": lambda text: text.replace(" ", "\xa0").encode("cp1252"),
     "gbk": lambda text: ("样例输入\n" + text.replace(" ", "\u3000")).encode("gbk"),
+    "full-width-in-gbk": lambda text: text.replace(" ", "\u3000").encode("gbk"),
+    "big5": lambda text: text.replace(" ", "\u3000").encode("cp950"),
     "shift-jis": lambda text: text.replace(" ", "\u3000").encode("cp932"),
     "no-final-newline": lambda text: text.rstrip().encode(),
     "ctrl-z": lambda text: f"{windows(text)}\x1a".encode(),
@@ -111,9 +113,9 @@ def test_a_guessed_code_page_is_named_and_can_be_overruled():
 
 
 def test_an_error_in_guessed_text_names_the_option_even_when_quiet():
-    write({"1.in": BLOXORZ.replace(" ", "\u3000").encode("gbk")})  # as good a Big5 file
+    write({"1.in": BLOXORZ.replace(" ", "\xa0").encode("cp437")})  # or Windows-1252's ÿ
     assert "--encoding" in casewise("solve", "1.in", "-q", expect=1).stderr
-    run = pipeline.solve("1.in", encoding="gbk")
+    run = pipeline.solve("1.in", encoding="cp437")
     assert tree(run.path / "answers") == {"1.ans": BLOXORZ_ANSWER}
 
 
@@ -123,3 +125,15 @@ def test_a_large_file_is_decoded_wherever_its_chunks_end(encoding):
     data = text.encode(encoding)
     chunks = (data[at : at + 1_100_001] for at in range(0, len(data), 1_100_001))
     assert b"".join(Decoder().stream(chunks, "1.in")) == text.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"), [("Müller", "cp1252"), ("José", "cp1252"), ("张伟", "gbk")]
+)
+def test_one_short_name_is_read_in_the_commoner_code_page(name, saved):
+    text = f"name\n{name}\n"
+    assert Decoder().decode(text.encode(saved), "roster.csv") == text.encode()
+
+
+def test_a_byte_appended_to_utf_16_spoils_only_the_end():
+    assert Decoder().decode("5 7\n".encode("utf-16") + b"\n", "1.out").startswith(b"5 7\n")

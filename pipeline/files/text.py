@@ -12,7 +12,8 @@ from itertools import chain
 from pipeline.common.words import as_bytes, as_text, listed
 
 # Left to all the encodings that it knows, the library misreads most short files.
-WINDOWS_CODE_PAGES = ("cp1252", "cp1251", "gb18030", "cp932", "cp950")
+# Of those that it finds equally likely, the first here is taken.
+WINDOWS_CODE_PAGES = ("cp1252", "cp1251", "gb2312", "cp932", "gb18030", "cp950")
 ZIP_CODE_PAGES = ("cp437", "gb18030")
 _MARKED = ("utf_16", "utf_32")
 _WIDE = ("utf_8", "utf_16_le", "utf_16_be")
@@ -52,8 +53,13 @@ class Decoder:
         from charset_normalizer import from_bytes
 
         allowed = [*_MARKED, *(_WIDE if is_wide else code_pages)]
-        match = from_bytes(data, cp_isolation=allowed, threshold=1.0).best()
-        found = match.encoding if match else None
+        matches = from_bytes(
+            data[: len(data) & ~1] if is_wide else data, cp_isolation=allowed, threshold=1.0
+        )
+        tied = [
+            name for each in matches if not matches[0] < each for name in each.could_be_from_charset
+        ]
+        found = min(tied, key=allowed.index, default=None)
         if is_wide or found in _MARKED:
             return None if found == "utf_8" else found
         if found and not self.encoding:

@@ -17,7 +17,7 @@ _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"')
 
 
 def compile_solver(
-    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend, files: int
+    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend, tests: int
 ) -> tuple[Source, str]:
     """Return its source, and a hash that changes with any file that it is made from."""
     source, path = read_program(path, languages), path.absolute()
@@ -36,7 +36,7 @@ def compile_solver(
         files = {} if source.language == EXECUTABLE else source.files
         source = replace(source, files=files, is_model=True, location=str(path))
     building = backend.submit([BuildJob(runner, source)])
-    for _ in range(min(files, backend.jobs) - 1):  # so that the other workers start meanwhile
+    for _ in range(min(tests, backend.jobs) - 1):  # so that the other workers start meanwhile
         backend.submit([ProbeJob(runner, ())])
     [build] = backend.results([building])
     dependencies = must_compile(path.name, build).dependencies

@@ -22,7 +22,6 @@ from pipeline.store.checkpoint import Checkpoint, FileRecord, SavedFile
 from pipeline.store.folder import RunFolder
 from pipeline.store.schemas import TABLES
 from pipeline.tasks.recognition import OpenedFile
-from pipeline.tasks.task import Task
 
 Rows = dict[str, Sequence[Any]]
 
@@ -32,23 +31,28 @@ class ResultWriter:
         self, folder: RunFolder, checkpoint: Checkpoint, answers: AnswerFiles, repeat: int
     ) -> None:
         self._folder, self._checkpoint, self._answers = folder, checkpoint, answers
-        self._reuse_key = cache(lambda task: _reuse_key(task, repeat))
+        # All that a file's rows depend on, besides its own bytes.
+        self._reuse_key = cache(
+            lambda task: _hash(__version__, task.facts, repeat, task.tests.decoder.encoding)
+        )
+        self._key_of_0_1_0 = cache(lambda task: _hash("0.1.0", task.facts, repeat))
         self._reusable: dict[str, SavedFile] = {}
         self._must_solve_again = False
         self.summary = SolveSummary(folder.path)
 
     def can_reuse(self, opened: OpenedFile) -> bool:
         assert opened.task
-        name = opened.test.name
-        if earlier := self._checkpoint.earlier(name, self._reuse_key(opened.task)):
-            content = opened.test.entry.content_hash()
-            for saved in earlier:
-                if saved.record.hash == content:
-                    self._reusable[name] = saved
-                    opened.hash = content
-                    opened.text = opened.text if opened.task.split_check else iter(())
-                    return True
-        return False
+        name, entry = opened.test.name, opened.test.entry
+        earlier = self._checkpoint.earlier(name, self._reuse_key(opened.task))
+        # Version 0.1.0 solved ASCII files as this one does.
+        older = self._checkpoint.earlier(name, self._key_of_0_1_0(opened.task))
+        if older and all(chunk.isascii() for chunk in entry.chunks()):
+            earlier = earlier + older
+        content = entry.content_hash() if earlier else None
+        if saved := next((each for each in earlier if each.record.hash == content), None):
+            self._reusable[name], opened.hash = saved, content
+            opened.text = opened.text if opened.task.split_check else iter(())
+        return saved is not None
 
     def write(self, file: SolvedFile) -> None:
         answer, warnings, task = self._folder.new_file(), [], file.task
@@ -124,9 +128,7 @@ class ResultWriter:
         self._checkpoint.add(rows)
 
 
-def _reuse_key(task: Task, repeat: int) -> str:
-    """Hash all that a file's rows depend on, besides its own bytes."""
-    parts = __version__, task.facts, repeat, task.tests.decoder.encoding
+def _hash(*parts: object) -> str:
     return xxh3_64_hexdigest(as_bytes(repr(parts)))
 
 

@@ -53,8 +53,8 @@ class RunFolder:
                     "move it, choose another folder with -o, or replace it with --force"
                 )
 
-    def check_room(self, drafts: Iterable[tuple[str, AtomicFile]]) -> None:
-        self.check_free(name for name, draft in drafts if file_hash(self.path / name) != draft.hash)
+    def check_room(self, files: Iterable[tuple[str, AtomicFile]]) -> None:
+        self.check_free(name for name, file in files if file_hash(self.path / name) != file.hash)
 
     def begin(
         self, command: str, paths: Sequence[Path], options: Mapping[str, object], *, resume: bool
@@ -95,7 +95,7 @@ class RunFolder:
     def new_file(self) -> AtomicFile:
         return AtomicFile(f"{self.work}/drafts/{next(self._numbers)}")
 
-    def has_room_for(self, name: str, draft: AtomicFile) -> bool:
+    def has_room_for(self, name: str, file: AtomicFile) -> bool:
         """Make the file's folder, and say whether publishing would lose nothing."""
         target = f"{self.path}/{name}"
         if (parent := target.rpartition("/")[0]) not in self._folders:
@@ -106,35 +106,35 @@ class RunFolder:
         except FileNotFoundError:
             return True
         present = file_hash(target)
-        replaceable = self.force or present == draft.hash or (name, present) in self._ours
+        replaceable = self.force or present == file.hash or (name, present) in self._ours
         return replaceable and not os.path.isdir(target)
 
-    def publish(self, name: str, draft: AtomicFile) -> None:
-        """Give `draft` its name, after `has_room_for`."""
+    def publish(self, name: str, file: AtomicFile) -> None:
+        """Give `file` its name, after `has_room_for`."""
         target = f"{self.path}/{name}"
-        if file_hash(target) == draft.hash:
-            draft.discard()
-            if (name, draft.hash) not in self._ours:
+        if file_hash(target) == file.hash:
+            file.discard()
+            if (name, file.hash) not in self._ours:
                 return  # the user's own copy stays the user's
         else:
-            self._ledger.append((name, draft.hash))  # first, so that a kill orphans no file
-            draft.move_to(target)
-        self._written[name] = draft.hash
+            self._ledger.append((name, file.hash))  # first, so that a kill orphans no file
+            file.move_to(target)
+        self._written[name] = file.hash
 
     def write(self, name: str, data: bytes) -> None:
-        draft = self.new_file()
-        draft.write(data)
-        self.put(name, draft)
+        file = self.new_file()
+        file.write(data)
+        self.put(name, file)
 
-    def put(self, name: str, draft: AtomicFile) -> None:
-        if not self.has_room_for(name, draft):
+    def put(self, name: str, file: AtomicFile) -> None:
+        if not self.has_room_for(name, file):
             self.check_free([name])
-        self.publish(name, draft)
+        self.publish(name, file)
 
     def _save_manifest(self) -> None:
-        draft = self.new_file()
-        draft.write(manifest.encoded(self.manifest))
-        draft.move_to(self.path / manifest.NAME)
+        file = self.new_file()
+        file.write(manifest.encoded(self.manifest))
+        file.move_to(self.path / manifest.NAME)
 
     def _remove(self, files: set[tuple[str, str]]) -> None:
         for name, content in files:
