@@ -143,6 +143,7 @@ LEFT_BEHIND = {
         "server.accept()[0].close(); client.close(); print('ok')"
     ),
     "streams.py": "open('/dev/stderr', 'w').write('x')\nopen('/dev/stdout', 'w').write('ok' * (open('/dev/stdin').read() == '1\\n'))\nopen('/dev/stdin', 'w')",
+    "limits.py": "from resource import *\nassert getrlimit(RLIMIT_NOFILE)[0] != 77\ntry: prlimit(1, RLIMIT_NOFILE, (77, 77))\nfinally: print('ok', flush=True); __import__('os')._exit(0)",
     "powers.py": "import os\nassert 'CapEff:\\t0000000000000000' in open('/proc/self/status').read() and len(os.listdir('/proc/self/fd')) == 4\nprint('ok')",
 }
 
@@ -234,6 +235,8 @@ def test_each_further_language(tool):
     write({"1.ans": "2\n"}, "tests")
     ending, source = SUMS[tool]
     assert verdicts({f"a.{ending}": source}) == {"a": "AC"}
+    if tool != "kotlinc":  # slow to compile, and run as Java is
+        assert pipeline.solve("tests", solver=f"class/a.{ending}").results["value"][0] == 2
 
 
 def test_a_language_that_we_cannot_run_is_said_to_be_that():
@@ -335,3 +338,23 @@ def test_in_a_long_series_each_file_gets_its_own_run(launcher):
     assert {name: text.strip() for name, text in tree("run/answers").items()} == {
         f"{number}.ans": str(number) for number in range(240) if number not in (150, 170)
     }
+
+
+@pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_threads_start_under_a_shells_memory_limit(kind):
+    def lower_limit():
+        resource.setrlimit(kind, (4 << 30, 4 << 30))
+
+    threads = "import threading, time\nfor _ in range({}): threading.Thread(target=time.sleep, args=(0.3,)).start()\nprint('ok')"
+    programs = {"few.py": threads.format(8), "many.py": threads.format(40), "wrong.py": "1 / 0"}
+    found = verdicts(programs, expect=1, preexec_fn=lower_limit)
+    assert found == {"few": "AC", "many": "JE", "wrong": "RTE"}
+
+
+def test_a_compile_error_is_the_true_one_in_either_standard():
+    programs = {
+        "old.cpp": "int concept = 1, requires = 2;\nint main() { return typo; }",
+        "new.cpp": "template <class T> concept Any = true;\nvoid f(Any auto) {}\nint main() { return typo; }",
+    }
+    assert set(verdicts(programs).values()) == {"CE"}
+    assert all("typo" in note for note in pipeline.load("run").scores["note"])

@@ -143,3 +143,38 @@ def test_resume_reuses_each_unchanged_run_of_a_finished_judging_and_checks_it_af
     assert not any(reused("--time-limit", 1))
     Path("run/runs.bin").write_bytes(b"damaged")
     assert not any(reused("--time-limit", 1, "--force"))
+
+
+def test_a_library_that_is_installed_or_changed_is_noticed(tmp_path):
+    table = f'[c]\nextensions = [".c"]\ncompile = ["gcc", "-I{tmp_path}/lib", "-o", "program", "{{sources}}"]\nrun = ["{{build}}/program"]\nmounts = ["{tmp_path}/lib"]'
+    write(
+        {
+            "in/c.toml": table,
+            "in/a.c": "#include <stdio.h>\n#include <word.h>\nint main() { puts(WORD); }",
+        }
+    )
+    shutil.move("tests", "in")
+    Path("lib").mkdir()
+    for word, verdict in ((None, "CE"), ("ok", "AC"), ("other", "WA")):
+        write({"lib/word.h": f'#define WORD "{word}"'} if word else {})
+        casewise("judge", "tests", "a.c", "--languages", "c.toml", "-o", "run", cwd="in")
+        assert pipeline.load("in/run").verdicts["verdict"][0] == verdict
+
+
+def test_a_model_notices_a_header_that_appears_and_a_package_that_changes():
+    optional = '#include <stdio.h>\n#if __has_include("more/v.h")\n#include "more/v.h"\n#else\n#define V 1\n#endif\n'
+    write({"own/model.c": optional + 'int main() { printf("%d", V); }'})
+    write({"own/model.py": "from more.v import V\nprint(V)", "own/more/v.py": "V = 1"})
+    Path("link.py").symlink_to("own/model.py")
+    for value in (1, 22):
+        for solver in ("own/model.c", "link.py"):
+            run = pipeline.solve("tests/1.in", solver=solver, out=solver + ".run", resume=True)
+            assert run.results["value"].to_list() == [value]
+        write({"own/more/v.h": "#define V 22", "own/more/v.py": "V = 22"})
+
+
+def test_a_far_longer_answer_reruns_nothing():
+    write({"a.py": "print('ok')"})
+    pipeline.judge("tests", "a.py", out="run")
+    write({"tests/1.ans": "x" * 600_000})
+    assert pipeline.judge("tests", "a.py", out="run", resume=True).executions["reused"].all()

@@ -73,26 +73,33 @@ class Judge:
                 progress.advance(1, 1)
             yield submission, results
 
-    def _keys(self, source: Source | NoProgram, inputs: Sequence[ProgramInput]) -> list[str]:
-        """Name each run by its program, input and limits."""
+    def _recall(
+        self, source: Source | NoProgram, inputs: Sequence[ProgramInput], log: RunLog
+    ) -> list[tuple[str, Record | None]]:
+        """Name each run by its program, input and limits, and find the earlier one of that name."""
         if isinstance(source, NoProgram):
-            return [""] * len(inputs)
-        program = (
-            __version__,
-            source.digest,
-            self._tools[source.language],
+            return [("", None)] * len(inputs)
+        program = __version__, source.digest, self._tools[source.language]
+        limits = (
+            float(self._limits.time_limit),
+            self._limits.memory_limit,
             self._runner.is_sandboxed,
         )
-        return [
-            sha256(ascii((program, each.sha256, each.check.run_limits(self._limits))).encode())
-            for each in inputs
-        ]
+        found = []
+        for each in inputs:
+            record = log.earlier(key := sha256(ascii((program, limits, each.sha256)).encode()))
+            # The output limit follows the answer. Another one matters only to a run that met it.
+            bounds = {each.check.output_bytes, record["output_limit"]} if record else {0}
+            is_alike = len(bounds) == 1 or (record and record["output_bytes"] <= min(bounds))
+            found.append((key, record if is_alike else None))
+        return found
 
     def _steps(self, inputs: Sequence[ProgramInput], log: RunLog) -> Iterator[_Step]:
         wanted = {
             index: source
             for index, (_, source) in enumerate(self._sources)
-            if isinstance(source, Source) and not all(map(log.earlier, self._keys(source, inputs)))
+            if isinstance(source, Source)
+            and not all(record for _, record in self._recall(source, inputs, log))
         }
         alike = sum(source.opens_with_precompiled_header for source in wanted.values())
         jobs = (
@@ -101,13 +108,14 @@ class Judge:
         )
         builds: Iterator[tuple[int, Build | ToolError]] = run_in_order(jobs, self._backend)
         for index, (submission, source) in enumerate(self._sources):
-            keys, build = self._keys(source, inputs), next(builds)[1] if index in wanted else None
+            build = next(builds)[1] if index in wanted else None
+            if isinstance(build, Build) and build.error:
+                source = NoProgram(Verdict.CE, build.error)
+            recalled = self._recall(source, inputs, log)
             if isinstance(build, ToolError):
                 source = NoProgram(Verdict.JE, str(build))
-            elif build and build.error:
-                source, keys = NoProgram(Verdict.CE, build.error), [""] * len(inputs)
-            for each, key in zip(inputs, keys, strict=True):
-                yield _Step(submission, source, each, key, log.earlier(key))
+            for each, (key, record) in zip(inputs, recalled, strict=True):
+                yield _Step(submission, source, each, key, record)
 
     def _start(self, step: _Step, log: RunLog) -> RunJob | CheckJob | MarkedRun | Marks:
         """Return the job for a step, or its outcome where that is known."""
@@ -115,7 +123,12 @@ class Judge:
         if step.earlier:
             fields = step.earlier["execution"]
             execution = Execution(**{**fields, "ending": Ending(fields["ending"])})
-            run = Run(execution, log.output(step.earlier), step.earlier["output"])
+            run = Run(
+                execution,
+                log.output(step.earlier),
+                step.earlier["output"],
+                step.earlier["output_bytes"],
+            )
             is_exact = execution.ending is Ending.OK and run.output_digest == check.answer_digest
             return (run, ALL_CORRECT) if is_exact else CheckJob(run, check)
         if isinstance(step.source, Source):
@@ -144,6 +157,10 @@ class Judge:
             }
             fields["errors"] = fields["errors"] if run.execution.exit_code else ""
             record = {"key": step.key, "output": run.output_digest, "repeated": is_repeated}
+            record |= {
+                "output_bytes": run.output_bytes,
+                "output_limit": step.input.check.output_bytes,
+            }
             log.append(record | {"execution": fields}, run.packed_output)
         self.runs += 1
         self.reused += step.earlier is not None

@@ -81,6 +81,7 @@ class Run:
     execution: Execution
     packed_output: bytes
     output_digest: str
+    output_bytes: int
 
     @property
     def output(self) -> bytes:
@@ -110,8 +111,9 @@ class RunJob(Job[MarkedRun]):
 
     def run(self, heartbeat: Heartbeat) -> MarkedRun:
         [ran] = self.runner.run(self.source, [self.stdin.data], self.check.run_limits(self.limits))
-        run = Run(replace(ran, output=b""), zlib.compress(ran.output, 1), sha256(ran.output))
-        return run, self.check.mark(ran, ran.output)
+        output = ran.output
+        run = Run(replace(ran, output=b""), zlib.compress(output, 1), sha256(output), len(output))
+        return run, self.check.mark(ran, output)
 
 
 @dataclass(frozen=True)

@@ -31,9 +31,10 @@ _MESSAGE_LINES = 25
 _TELLING = re.compile("error|undefined reference|multiple definition", re.IGNORECASE)
 _BLAMES_HEADER = re.compile(r"PCH|\.gch|precompiled|internal compiler error")
 _MACHINE_FAULT = re.compile(  # not in a line that quotes the source
-    r"(?m)^(?!.*#\s*error|\s).*(?:: Disk quota exceeded'?|Killed signal terminated program \w+|"
+    r"(?im)^(?!.*#\s*error|\s).*(?:: Disk quota exceeded'?|Killed signal terminated program \w+|"
     r": Resource temporarily unavailable)$"
 )
+_LACKS_SOMETHING = re.compile(r"(?i)no such file|not found|(cannot|could not|can.t) find|not exist")
 _JAVA_MAIN = (b"\x00\x04main", b"([Ljava/lang/String;)V")
 _DEPENDENCIES = ".dependencies"
 
@@ -62,14 +63,17 @@ def compile_source(
         if precompiled and (run.ending is Ending.NOT_RUN or _BLAMES_HEADER.search(run.errors)):
             run = _run_compiler(language.compile, source, build, folder, sandbox, None)
         if run.ending is Ending.CRASH and language.compile_again:
-            run = _run_compiler(language.compile_again, source, build, folder, sandbox, None)
+            again = _run_compiler(language.compile_again, source, build, folder, sandbox, None)
+            # Where both fail, the shorter list of errors is the likelier to be the true one.
+            is_better = len(_TELLING.findall(again.errors)) < len(_TELLING.findall(run.errors))
+            run = again if is_better or again.ending is not Ending.CRASH else run
         build.error = _compile_error(run)
-        if not sandbox:
-            build.dependencies = _read_dependencies(folder / _DEPENDENCIES)
+        build.dependencies = _read_dependencies(folder / _DEPENDENCIES)
         # A compiler that was stopped, or that missed a file outside, may do better next time.
         names_a_source = any(name in run.errors for name in names.values())
         is_rejected = sandbox is not None and run.exit_code == 1 and names_a_source
-        build.is_repeatable = not build.error or is_rejected
+        is_rejected = is_rejected and not _LACKS_SOMETHING.search(run.errors)
+        build.is_repeatable = all(build.dependencies.values()) and (not build.error or is_rejected)
         if source.location and language.headers and not (folder / _DEPENDENCIES).exists():
             build.is_repeatable = False  # only GCC says which files it read
     if "{main_class}" in language.run and not build.error:
@@ -110,7 +114,7 @@ def _run_compiler(
         words += ["-I", str(include)]
         name = f"{source.language.precompile}.gch"
         files[str(include / name)] = (precompiled / name).resolve()
-    environment = None if sandbox else {"SUNPRO_DEPENDENCIES": f"{_DEPENDENCIES} x"}
+    environment = {"SUNPRO_DEPENDENCIES": f"{_DEPENDENCIES} x"}
     command = Command(words, folder, source.language, True, None, environment, files)
     with closing(Executor(command, sandbox)) as executor:
         return executor.run(b"", COMPILING)
@@ -155,7 +159,7 @@ def _compile_error(run: Execution) -> str | None:
         return None
     said = (run.errors + as_text(run.output[:8192])).strip()
     # A program can make its compiler say anything, so the disk must bear the words out.
-    if fault := disk_fault(2048 * MIB if "No space left on device" in said else MIB):
+    if fault := disk_fault(2048 * MIB if "no space left on device" in said.lower() else MIB):
         raise ToolError(fault)
     if run.ending is Ending.CRASH and (line := _MACHINE_FAULT.search(said)):
         raise ToolError(f"the compiler failed for want of resources: {line[0][:200]}")
@@ -180,7 +184,9 @@ def _read_dependencies(rules: Path) -> dict[str, str]:
     """Read the headers that GCC lists in make's syntax. A relative path is one of our copies."""
     words = re.findall(rb"(?:\\.|[^\s\\])+", rules.read_bytes() if rules.exists() else b"")
     paths = (os.fsdecode(re.sub(rb"\\(.)|\$(\$)", rb"\1\2", word)) for word in words)
-    return {path: _stamp(path) for path in paths if path.startswith("/") and ".gch" not in path}
+    return {
+        path: _stamp(path) for path in paths if path.startswith("/") and not path.endswith(".gch")
+    }
 
 
 def _stamp(path: str) -> str:

@@ -29,8 +29,10 @@ MIB = 1 << 20
 MAX_PROCESSES = 64  # threads count, and Java needs about 20
 # A program runs on past its limit for a while, which tells a near miss from a clear one.
 _OVERRUN = 1.5
+_UNLIMITED = 1 << 62
 _SPARE_ADDRESSES = 16 << 30
-_JAVA_STACK_MIB = 1024  # the most that -Xss takes
+_RUNTIME_STACK_BYTES = 1 << 30  # the most that Java and Node take
+_WANTS_ROOM = re.compile(r"(?i)alloc|memory|heap|mmap|thread|temporarily unavailable")
 
 
 class Ending(StrEnum):
@@ -105,7 +107,6 @@ class Executor:
         elif command.folder is None:
             self._own_folder = scratch.new_path()
             environment |= {"LC_ALL": "C.UTF-8", "TMPDIR": str(self._own_folder)}
-        environment |= dict(each.split("=", 1) for each in command.language.environment)
         self._environment = environment | dict(command.environment or {})
         self._launcher = Launcher(words, is_sandboxed=sandbox is not None)
         self._request = cache(self._make_request)
@@ -141,7 +142,7 @@ class Executor:
             return Execution(
                 Ending.NOT_RUN, f"can't start the program: {os.strerror(report.error)}"
             )
-        if fault := self._own_fault(request, report, len(output)):
+        if fault := _under_low_limit(request, report, len(output), errors) or self._disk_fault():
             return Execution(Ending.NOT_RUN, fault)
         return _judge_ending(report, output, errors, limits, self._command.language)
 
@@ -150,7 +151,8 @@ class Executor:
         mebibytes = limits.memory_bytes // MIB
         memory = limits.memory_bytes + language.runtime_memory * MIB
         # Each thread's stack is as large as the first's, and the system must be able to promise it.
-        stack = min(memory, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
+        hard, physical = _hard_limits(), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        stack = min(memory, physical // 2, hard["s"], min(hard["v"], hard["d"]) // 16)
         request = Request(
             cpu=round(limits.cpu_seconds * 1e9),
             cpu_stop=round(limits.cpu_seconds * _OVERRUN * 1e9),
@@ -169,30 +171,23 @@ class Executor:
             scratch=command.scratch_bytes,
             shared_memory=bubblewrap.SHARED_MEMORY_BYTES,
         )
-        request = Request(*(min(number, 2**62) for number in request))
+        request = Request(*(min(number, _UNLIMITED) for number in request))
         slots = {
             "{memory}": mebibytes,
             "{heap}": mebibytes + language.runtime_memory // 2,
-            "{stack}": min(mebibytes, _JAVA_STACK_MIB),
-            "{stack_kib}": stack * 9 // 10 >> 10,
+            "{stack}": max(1, min(limits.memory_bytes, stack, _RUNTIME_STACK_BYTES) // MIB),
+            "{stack_kib}": min(stack, _RUNTIME_STACK_BYTES) * 9 // 10 >> 10,
         }
-        words = [re.sub(r"\{\w+\}", lambda m: str(slots.get(m[0], m[0])), w) for w in command.words]
-        variables = [f"{name}={value}" for name, value in self._environment.items()]
-        texts = [str(self._folder or self._own_folder), *words, *variables]
+
+        def fill(word: str) -> str:
+            return re.sub(r"\{\w+\}", lambda slot: str(slots.get(slot[0], slot[0])), word)
+
+        own = dict(fill(each).split("=", 1) for each in language.environment)
+        variables = [f"{name}={value}" for name, value in (self._environment | own).items()]
+        texts = [str(self._folder or self._own_folder), *map(fill, command.words), *variables]
         return request, b"".join(os.fsencode(text) + b"\0" for text in texts)
 
-    def _own_fault(self, request: Request, report: Report, output_bytes: int) -> str | None:
-        """Say why the run can't count, if this machine gave it less than the stated limits."""
-        signal_number = os.WTERMSIG(report.status) if os.WIFSIGNALED(report.status) else None
-        stack, file_size, addresses = _hard_limits()
-        if file_size < request.file_size and (
-            signal_number == signal.SIGXFSZ or file_size <= output_bytes <= request.output
-        ):
-            return _too_low("f", file_size)
-        if signal_number == signal.SIGSEGV and 0.9 * stack <= report.memory < request.stack:
-            return _too_low("s", stack)
-        if report.status and not report.stopped and addresses < 2 * request.memory:
-            return _too_low("v", addresses)
+    def _disk_fault(self) -> str | None:
         wrote_to_disk = not hasattr(os, "memfd_create") or (
             self._own_folder and any(self._own_folder.iterdir())
         )
@@ -200,18 +195,33 @@ class Executor:
 
 
 @cache
-def _hard_limits() -> list[float]:
+def _hard_limits() -> dict[str, int]:
+    """Return the limits that we can't raise, by their letters in `ulimit`."""
     import resource
 
-    kinds = resource.RLIMIT_STACK, resource.RLIMIT_FSIZE, resource.RLIMIT_AS
-    limits = [resource.getrlimit(kind)[1] for kind in kinds]
-    return [float("inf") if each == resource.RLIM_INFINITY else each for each in limits]
+    names = {"s": "STACK", "f": "FSIZE", "v": "AS", "d": "DATA", "t": "CPU"}
+    hard = {k: resource.getrlimit(getattr(resource, f"RLIMIT_{v}"))[1] for k, v in names.items()}
+    return {k: _UNLIMITED if each == resource.RLIM_INFINITY else each for k, each in hard.items()}
 
 
-def _too_low(flag: str, amount: float) -> str:
-    return (
-        f"the program failed under this shell's `ulimit -H{flag}` of {byte_size(amount)}; raise it"
-    )
+def _under_low_limit(request: Request, report: Report, output: int, errors: str) -> str | None:
+    """Say why the run can't count, if it failed where the shell allows less than is stated."""
+    hard = _hard_limits()
+    crashed = bool(report.status) and not report.stopped
+    if not crashed and output < hard["f"]:
+        return None
+    cut_short = os.WTERMSIG(report.status) == signal.SIGXFSZ or output >= hard["f"]
+    hit_stack = 0.9 * request.stack <= report.memory < 0.9 * request.memory
+    wants_room = hit_stack or _WANTS_ROOM.search(errors) is not None
+    causes = {
+        "f": hard["f"] < request.file_size and cut_short and output <= request.output,
+        "s": hit_stack and hard["s"] == request.stack,
+        "t": hard["t"] * 0.9e9 <= report.cpu <= request.cpu,
+        **{k: hard[k] < (_SPARE_ADDRESSES if wants_room else 0) + 2 * request.memory for k in "vd"},
+    }
+    for letter in (letter for letter, is_so in causes.items() if is_so):
+        return f"the program failed under this shell's `ulimit -H{letter}`; raise that limit"
+    return None
 
 
 def disk_fault(needed_bytes: int) -> str | None:

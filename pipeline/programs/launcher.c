@@ -273,6 +273,16 @@ static int is_loopback_unused(void) {
     return counters && !atoll(counters + 3);
 }
 
+/* A program that runs under our own user id can change our limits, which the next would inherit. */
+static int are_limits_unchanged(void) {
+    static struct rlimit first[RLIM_NLIMITS], now[RLIM_NLIMITS];
+    static int is_known;
+    for (int kind = 0; kind < RLIM_NLIMITS; kind++) getrlimit(kind, now + kind);
+    if (!is_known) memcpy(first, now, sizeof now);
+    is_known = 1;
+    return !memcmp(first, now, sizeof now);
+}
+
 /* Returns the folder, the command and the environment, the last two each ended by NULL. */
 static char **receive(Request *job, int *files) {
     union { struct cmsghdr header; char bytes[CMSG_SPACE(3 * sizeof(int))]; } control;
@@ -319,7 +329,7 @@ int main(void) {
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
     if ((child_signals = signalfd(-1, &children, SFD_CLOEXEC)) < 0) return 1;
-    int can_renew = is_first && deny_keyrings() && !unshare(CLONE_NEWNS);
+    int can_renew = is_first && are_limits_unchanged() && deny_keyrings() && !unshare(CLONE_NEWNS);
     /* Reports wait until the last of a series, so that the caller sleeps through it. */
     static Report reports[MOST_HELD];
     for (int is_used = 0, held = 0;; is_used = 1) {
@@ -331,12 +341,14 @@ int main(void) {
         can_renew = can_renew && renew_sandbox(&job);
         if (is_first && is_used && !can_renew) return 0; /* the caller starts a new sandbox */
         run(&job, files, texts, report);
-        report->is_reusable = !is_first || (can_renew && is_loopback_unused());
+        report->is_reusable =
+            !is_first || (can_renew && is_loopback_unused() && are_limits_unchanged());
         int is_small = !fstat(files[1], &output) && output.st_size < SMALL_OUTPUT;
         for (int number = 0; number < 3; number++) close(files[number]);
         free(texts);
         if (job.more_follow && report->is_reusable && is_small && held < MOST_HELD) continue;
-        if (send(0, reports, held * sizeof *report, MSG_NOSIGNAL) < 0 || !report->is_reusable) return 0;
+        if (send(0, reports, held * sizeof *report, MSG_NOSIGNAL) < 0) return 0;
+        if (!report->is_reusable) return 0;
         held = 0;
     }
 }

@@ -13,7 +13,8 @@ from pipeline.programs.languages import Languages
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import EXECUTABLE, Source, read_program
 
-_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"')
+_INCLUDE = re.compile(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"')
+_IMPORT = re.compile(rb"\b(?:import|from|require)\b[ (\"'./]+(\w+)")
 
 
 def compile_solver(
@@ -21,20 +22,23 @@ def compile_solver(
 ) -> tuple[Source, str]:
     """Return its source, and a hash that changes with any file that it is made from."""
     source, path = read_program(path, languages), path.absolute()
+    home = path if source.language.headers else path.resolve()  # an interpreter follows links
     try:
-        others = _included_files(path) if source.language.headers else _scripts_beside(path, source)
+        others = _included_files(home) if source.language.headers else _scripts_beside(home, source)
     except OSError as error:
         raise CasewiseError(
             f"{error.filename} lies beside {path.name}, but can't be read"
         ) from error
     whole = replace(
-        source, files={str(path): source.files[source.main]}, main=str(path), beside=others
+        source, files={str(home): source.files[source.main]}, main=str(home), beside=others
     )
     if runner.is_remote:
         source = replace(whole, is_model=True)
     else:
         files = {} if source.language == EXECUTABLE else source.files
-        source = replace(source, files=files, is_model=True, location=str(path))
+        source = replace(
+            source, files=files, is_model=True, surroundings=whole.digest, location=str(path)
+        )
     building = backend.submit([BuildJob(runner, source)])
     for _ in range(min(tests, backend.jobs) - 1):  # so that the other workers start meanwhile
         backend.submit([ProbeJob(runner, ())])
@@ -59,8 +63,16 @@ def _included_files(path: Path) -> dict[str, bytes]:
 
 
 def _scripts_beside(path: Path, source: Source) -> dict[str, bytes]:
-    """A script may import any of its kind beside it."""
+    """A script may import any of its kind beside it, or in a folder that one of those names."""
     if not (path.suffix and "{build}/{main}" in source.language.run):
         return {}
-    beside = (each for each in path.parent.iterdir() if each.suffix == path.suffix and each != path)
-    return {str(each): each.read_bytes() for each in beside if each.is_file()}
+    found: dict[str, bytes] = {}
+    pending = [each for each in path.parent.iterdir() if each.suffix == path.suffix]
+    named: set[str] = set()
+    for script in pending:
+        if script.is_file():
+            found[str(script)] = text = script.read_bytes()
+            for name in set(map(os.fsdecode, _IMPORT.findall(text))) - named:
+                named.add(name)
+                pending += (path.parent / name).glob(f"**/*{path.suffix}")
+    return {name: text for name, text in found.items() if name != str(path)}

@@ -42,6 +42,7 @@ class Source(Shared):
     main: str
     beside: Files = field(default_factory=dict)  # copied under their own names, and not compiled
     is_model: bool = False  # trusted, and run with the user's own Python packages
+    surroundings: str = ""  # a hash of the files around `location` that it may read
     location: str | None = None  # of a model's main file, if it is to be run where it lies
 
     @classmethod
@@ -53,7 +54,9 @@ class Source(Shared):
     @cached_property
     def digest(self) -> str:
         """A SHA-256 hash of all that its build and its runs depend on."""
-        hasher = hashlib.sha256(ascii((self.language, self.main, self.location)).encode())
+        hasher = hashlib.sha256(
+            ascii((self.language, self.main, self.location, self.surroundings)).encode()
+        )
         for files in (self.files, self.beside):
             hasher.update(ascii([(path, len(files[path])) for path in sorted(files)]).encode())
             for path in sorted(files):
@@ -130,7 +133,9 @@ def _is_entry(path: str, language: Language, files: Files, code: Mapping[str, La
     if language.entry:
         return re.search(language.entry, _code(files[path])) is not None
     stem = re.escape(PurePosixPath(path).stem)
-    mention = re.compile(rf"(?m)(?:^\s*(?:import|from|use|require|mod)\b|\brequire\().*\b{stem}\b")
+    mention = re.compile(
+        rf"(?m)(?:^\s*(?:import|from|use|require|mod)\b|\brequire\(|\bfrom\s*[\"']).*\b{stem}\b"
+    )
     is_imported = any(mention.search(as_text(files[other])) for other in code if other != path)
     return not is_imported and (bool(files[path].strip()) or len(code) == 1)
 
