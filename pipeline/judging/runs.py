@@ -2,9 +2,11 @@
 
 import hashlib
 import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
+from typing import Self
 
 from pipeline.checking.failed_runs import mark_cut_short
 from pipeline.checking.key import AnswerKey
@@ -110,10 +112,20 @@ class RunJob(Job[MarkedRun]):
         return self.source.digest
 
     def run(self, heartbeat: Heartbeat) -> MarkedRun:
-        [ran] = self.runner.run(self.source, [self.stdin.data], self.check.run_limits(self.limits))
-        output = ran.output
-        run = Run(replace(ran, output=b""), zlib.compress(output, 1), sha256(output), len(output))
-        return run, self.check.mark(ran, output)
+        [result] = self.run_group([self], heartbeat)
+        return result
+
+    @classmethod
+    def run_group(cls, jobs: Sequence[Self], heartbeat: Heartbeat) -> Iterator[MarkedRun]:
+        results = []
+        for limits, group in groupby(jobs, lambda job: job.check.run_limits(job.limits)):
+            own = list(group)
+            inputs = [job.stdin.data for job in own]
+            for job, ran in zip(own, own[0].runner.run(own[0].source, inputs, limits), strict=True):
+                packed, digest = zlib.compress(ran.output, 1), sha256(ran.output)
+                run = Run(replace(ran, output=b""), packed, digest, len(ran.output))
+                results.append((run, job.check.mark(ran, ran.output)))
+        return iter(results)
 
 
 @dataclass(frozen=True)

@@ -121,8 +121,7 @@ class Executor:
     def run_each(self, inputs: Sequence[bytes], limits: RunLimits) -> Iterator[Execution]:
         """Run the command on each input. Many small ones cost less together than one by one."""
         request, texts = self._request(limits)
-        is_alike = self._command.folder and not self._sandbox
-        for series in [inputs] if is_alike else ([stdin] for stdin in inputs):
+        for series in ([stdin] for stdin in inputs) if self._own_folder else [inputs]:
             if self._sandbox:
                 request = request._replace(user=bubblewrap.unprivileged_user())
             if self._own_folder:

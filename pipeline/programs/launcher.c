@@ -130,11 +130,20 @@ static void measure(const Processes *list, int64_t *cpu, int64_t *memory, int64_
         for (int index = 1; index < 22; index++) field[index] = strtoll(next, &next, 10);
         *cpu += (field[11] + field[12] + field[13] + field[14]) * SECOND / sysconf(_SC_CLK_TCK);
         *threads += field[17];
-        /* Pages that several share must count once, which is slower to find out. */
-        char *share = list->count < 2 ? NULL
-            : strstr(read_file("/proc/%d/smaps_rollup", list->id[at], 0), "\nPss:");
-        *memory += share ? atoll(share + 5) * 1024 : field[21] * sysconf(_SC_PAGESIZE);
+        *memory += field[21] * sysconf(_SC_PAGESIZE);
     }
+}
+
+/* Returns their memory with each shared page counted once, which is slow to find out. */
+static int64_t measure_shared(const Processes *list) {
+    long long memory = 0, pages;
+    for (int at = 0; at < list->count; at++) {
+        char *share = strstr(read_file("/proc/%d/smaps_rollup", list->id[at], 0), "\nPss:");
+        if (share) memory += atoll(share + 5) * 1024;
+        else if (sscanf(read_file("/proc/%d/statm", list->id[at], 0), "%*d %lld", &pages) == 1)
+            memory += pages * sysconf(_SC_PAGESIZE);
+    }
+    return memory;
 }
 
 /* Reaps one process, and returns its id: 0 if none has ended, and -1 if none is left. */
@@ -165,7 +174,8 @@ static void end_all(pid_t program, Report *report) {
 static void watch(const Request *job, pid_t program, int output, int64_t started, Report *report) {
     static Processes lists[2];
     Processes *now = lists, *before = lists + 1;
-    int64_t ended = 0, seen = 0, tick = TICK, looked = started, measured = started;
+    int64_t ended = 0, seen = 0, most_resident = 0;
+    int64_t tick = TICK, looked = started, measured = started;
     int has_ended = 0, has_caller = 1;
     before->count = 0;
     while (!report->stopped && has_caller) {
@@ -190,6 +200,11 @@ static void watch(const Request *job, pid_t program, int output, int64_t started
         int64_t cpu = report->cpu;
         measure(before, &cpu, &memory, &threads);
         cpu = max(cpu, seen);
+        if (before->count > 1) { /* look closely only near the limit, or at a clearly new peak */
+            int is_news = memory > job->memory || memory > most_resident + most_resident / 4;
+            most_resident = is_news ? memory : most_resident;
+            memory = is_news ? measure_shared(before) : 0;
+        }
         report->memory = max(report->memory, memory);
         struct stat file;
         int64_t size = fstat(output, &file) ? 0 : file.st_size;
