@@ -34,6 +34,10 @@ class Cases:
     @classmethod
     def of(cls, texts: Iterable[bytes], lines: Iterable[int], column: int = 1) -> "Cases":
         parts = list(texts)
+        if len(parts) == 1:
+            return cls(
+                parts[0], array("q", [0]), array("q", [len(parts[0])]), array("q", lines), column
+            )
         starts, ends, offset = array("q"), array("q"), 0
         for part in parts:
             starts.append(offset)

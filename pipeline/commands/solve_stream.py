@@ -9,6 +9,7 @@ from pipeline.common.diagnostics import Diagnostic
 from pipeline.common.errors import FaultFound
 from pipeline.common.progress import Progress
 from pipeline.engine.backend import Backend
+from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.scheduling import run_in_order
 from pipeline.files.entries import Replay
 from pipeline.options.resolve import Options, open_task
@@ -42,8 +43,13 @@ def _solve(
         for item in task.format.scan(text.to_the_end())
     )
     done, warned = 0, set[str]()
-    result: Solved | Diagnostic
-    for _, result in run_in_order(items, backend):
+    results: Iterator[tuple[None, Solved | Diagnostic]]
+    if task.solver.is_quick:  # a kernel can't hang, and needs less time than a worker's start
+        heartbeat = Heartbeat()
+        results = ((None, e.run(heartbeat) if isinstance(e, SolveJob) else e) for _, e in items)
+    else:
+        results = run_in_order(items, backend)
+    for _, result in results:
         if isinstance(result, Diagnostic):
             if result.is_fatal:
                 raise FaultFound(f"{_SOURCE}: {result}")

@@ -1,7 +1,7 @@
 """The one interface through which all work is run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Self
 
@@ -28,6 +28,9 @@ class Backend(ABC):
     @abstractmethod
     def close(self) -> None:
         """Stop all work at once."""
+
+    def start_early(self, count: int, modules: Sequence[str]) -> None:  # noqa: B027
+        """Start workers that will be needed, so that their imports overlap our own set-up."""
 
     def check(self) -> None:  # noqa: B027
         """Raise if waiting has become pointless."""

@@ -2,15 +2,16 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pipeline.engine import scratch
 from pipeline.engine.backend import Backend
 from pipeline.engine.jobs import Batch, Done, Job, Result, WorkerLost
-from pipeline.engine.process import WorkerProcess
-from pipeline.engine.recovery import run_with_recovery
+
+if TYPE_CHECKING:  # imported on first use, since `solve -` often starts no worker
+    from pipeline.engine.process import WorkerProcess
 
 _WATCH_SECONDS = 0.05
 
@@ -30,6 +31,15 @@ class Pool(Backend):
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
+    def start_early(self, count: int, modules: Sequence[str]) -> None:
+        for _ in range(min(count, self.jobs)):
+            self._idle.append(self._start_worker(modules))
+
+    def _start_worker(self, modules: Sequence[str] = ()) -> "WorkerProcess":
+        from pipeline.engine.process import WorkerProcess
+
+        return WorkerProcess(self._environment, modules)
+
     def _submit(self, batch: Batch) -> Future[list[Done]]:
         return self._threads.submit(self.run, batch)
 
@@ -39,13 +49,15 @@ class Pool(Backend):
 
     def run(self, batch: Batch, is_abandoned: Callable[[], bool] = lambda: False) -> list[Done]:
         """Run `batch` to its end, from the calling thread."""
+        from pipeline.engine.recovery import run_with_recovery
+
         return run_with_recovery(batch, lambda part: self._attempt(part, is_abandoned))
 
     def _attempt(self, batch: Batch, is_abandoned: Callable[[], bool]) -> list[tuple[Any, float]]:
         with self._lock:
             if self._closed.is_set() or is_abandoned():
                 raise CancelledError
-            worker = self._idle.pop() if self._idle else WorkerProcess(self._environment)
+            worker = self._idle.pop() if self._idle else self._start_worker()
             self._busy[worker] = is_abandoned
         try:
             reply = worker.run(batch)

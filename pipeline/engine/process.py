@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,20 +19,20 @@ from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Batch, WorkerLost
 
 _START = (
-    "import sys; sys.path[:] = sys.argv[3:]; "
-    "from pipeline.engine.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
+    "import sys; sys.path[:] = sys.argv[4:]; "
+    "from pipeline.engine.worker import serve; serve(int(sys.argv[1]), *sys.argv[2:4])"
 )
 
 
 class WorkerProcess:
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], modules: Sequence[str] = ()) -> None:
         shared = system.SharedMemory(Heartbeat.BYTES)
         self._heartbeat = Heartbeat(shared.memory)
         self._heartbeat.rest()
         command = [sys.executable, "-P", "-c", _START, str(os.getpid()), shared.handle]
         try:
             self._process = subprocess.Popen(
-                [*command, *map(str, sys.path)],
+                [*command, " ".join(modules), *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=environment,

@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import sys
+from importlib import import_module
 from itertools import groupby
 from time import perf_counter
 from typing import Any
@@ -15,7 +16,7 @@ from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Batch
 
 
-def serve(parent_id: int, heartbeat_handle: str) -> None:
+def serve(parent_id: int, heartbeat_handle: str, early_imports: str) -> None:
     system.end_with_parent(parent_id)
     system.keep_freed_memory()
     heartbeat = Heartbeat(system.SharedMemory.attach(heartbeat_handle, Heartbeat.BYTES))
@@ -24,12 +25,15 @@ def serve(parent_id: int, heartbeat_handle: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    modules = len(sys.modules)
+    for name in early_imports.split():
+        import_module(name)
     try:
         while True:
-            modules = len(sys.modules)
             batch = pickle.load(requests)
             if len(sys.modules) > modules:
                 gc.freeze()  # a collection would scan every module, inside some case's time
+                modules = len(sys.modules)
             pickle.dump(_run(batch, heartbeat), replies, 5)
             replies.flush()
             del batch

@@ -12,7 +12,6 @@ from pipeline.files.discovery import InputFile, discover, lone_answers
 from pipeline.files.entries import Skipped
 from pipeline.files.text import Decoder
 from pipeline.files.walking import Walker, shown_path
-from pipeline.store import manifest
 
 _RUN_SUBFOLDERS = ("answers", "feedback")
 
@@ -34,6 +33,8 @@ class TestSet:
 
 def run_folder_reason(folder: Path) -> str | None:
     """Say why a scan skips `folder`, if it does. `-o` may have named a folder of inputs."""
+    from pipeline.store import manifest  # not for `solve -`, which has no tests to find
+
     if folder.name in _RUN_SUBFOLDERS and manifest.holds_results(folder.parent):
         return "part of a run folder"
     if not manifest.holds_results(folder):
@@ -51,9 +52,11 @@ def find_tests(
     if not paths:
         yield TestSet(paths, [], [], decoder)
         return
+    from pipeline.store.manifest import NAME
+
     with closing(Walker(decoder, run_folder_reason)) as walker:
         tests = TestSet(paths, discover(walker, paths, glob), walker.skipped, decoder)
-        tests.skipped[:] = [each for each in tests.skipped if each.name != manifest.NAME]
+        tests.skipped[:] = [each for each in tests.skipped if each.name != NAME]
         if or_answers and not any(test.certain or test.answers for test in tests.files):
             tests.files = lone_answers(walker) or tests.files
         if not tests.files:

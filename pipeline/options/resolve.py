@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pipeline.programs.runner import ProgramRunner
 
 Options = Mapping[str, Any]
+_EARLY_WORKERS = 4  # before it is known how much there is to do
 
 
 @contextmanager
@@ -40,9 +41,11 @@ def open_task(
     decoder = Decoder(options.get("encoding"))
     with ExitStack() as stack:
         stack.callback(lambda: progress.note(decoder.notes()))
+        backend = stack.enter_context(_open_backend(options))
+        if tests:
+            _start_workers(options, backend)
         found = find_tests(tests, options.get("glob"), decoder, or_answers=or_answers)
         base = Task(stack.enter_context(found), Limits(), TokenChecker())
-        backend = stack.enter_context(_open_backend(options))
         yield _read_problem(_override(base, options), options, backend), backend
 
 
@@ -62,6 +65,18 @@ def _open_backend(options: Options) -> Backend:
     from pipeline.engine.cluster import Cluster
 
     return Cluster(options["cluster"])
+
+
+def _start_workers(options: Options, backend: Backend) -> None:
+    problem, modules = options.get("problem"), ["pipeline.solving.jobs"]
+    if options.get("solver"):
+        backend.start_early(
+            _EARLY_WORKERS, [*modules, "pipeline.tasks.program", "pipeline.programs.jobs"]
+        )
+    elif problem is None or problem in IDS:
+        backend.start_early(
+            _EARLY_WORKERS, [*modules, "pipeline.tasks.builtin", "pipeline.builtin.maps.problem"]
+        )
 
 
 def _override(task: Task, options: Options) -> Task:
@@ -91,9 +106,7 @@ def _read_problem(base: Task, options: Options, backend: Backend) -> Task:
 
         framing = None if options["split"] is None else Framing.parse(options["split"])
         path, runner = Path(options["solver"]), replace(runner_of(options), is_sandboxed=False)
-        source, digest = compile_solver(
-            path, languages_of(options), runner, backend, len(base.tests.files)
-        )
+        source, digest = compile_solver(path, languages_of(options), runner, backend)
         solver = ProgramSolver(runner, source, base.limits.case_timeout, framing)
         return read_program_task(base, path.name, digest, solver)
     if problem in ("", NO_PROBLEM):

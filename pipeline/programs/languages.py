@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path, PurePosixPath
@@ -88,6 +87,8 @@ class Languages:
 
 
 def _tables(path: Path) -> Mapping[str, Any]:
+    import tomllib  # workers never read a table
+
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pipeline.common.errors import CasewiseError
 from pipeline.engine.backend import Backend
-from pipeline.programs.jobs import BuildJob, ProbeJob, must_compile
+from pipeline.programs.jobs import BuildJob, must_compile
 from pipeline.programs.languages import Languages
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import EXECUTABLE, Source, read_program
@@ -18,7 +18,7 @@ _IMPORT = re.compile(rb"\b(?:import|from|require)\b[ (\"'./]+(\w+)")
 
 
 def compile_solver(
-    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend, tests: int
+    path: Path, languages: Languages, runner: ProgramRunner, backend: Backend
 ) -> tuple[Source, str]:
     """Return its source, and a hash that changes with any file that it is made from."""
     source, path = read_program(path, languages), path.absolute()
@@ -39,10 +39,7 @@ def compile_solver(
         source = replace(
             source, files=files, is_model=True, surroundings=whole.digest, location=str(path)
         )
-    building = backend.submit([BuildJob(runner, source)])
-    for _ in range(min(tests, backend.jobs) - 1):  # so that the other workers start meanwhile
-        backend.submit([ProbeJob(runner, ())])
-    [build] = backend.results([building])
+    [build] = backend.run_all([BuildJob(runner, source)])
     dependencies = must_compile(path.name, build).dependencies
     outside = {name: dependencies[name] for name in dependencies if name not in others}
     outside = {} if runner.is_remote else outside  # each machine has its own system headers
