@@ -12,16 +12,17 @@ from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.progress import Progress
 from pipeline.engine.backend import Backend
 from pipeline.engine.scheduling import run_in_order
+from pipeline.judging.history import EarlierRun, History
 from pipeline.judging.inputs import ProgramInput
-from pipeline.judging.runs import CheckJob, MarkedRun, Run, RunJob, Stdin, sha256
+from pipeline.judging.runs import CheckJob, MarkedRun, RunJob, Stdin, sha256
 from pipeline.judging.submissions import NoProgram, Submission
 from pipeline.programs.builds import Build
-from pipeline.programs.execution import MIB, Ending, Execution
+from pipeline.programs.execution import Ending
 from pipeline.programs.jobs import BuildJob, ProbeJob
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import Source
 from pipeline.programs.tools import ToolError
-from pipeline.store.run_log import Record, RunLog
+from pipeline.store.run_log import RunLog
 from pipeline.tasks.task import Limits
 
 _MEASURES = ("cpu_ns", "wall_ns", "peak_bytes", "exit_code")
@@ -40,8 +41,8 @@ class _Step:
     submission: Submission
     source: Source | NoProgram
     input: ProgramInput
-    key: str  # in the log
-    earlier: Record | None
+    key: str  # in the history
+    earlier: EarlierRun | None
 
 
 class Judge:
@@ -64,42 +65,27 @@ class Judge:
     ) -> Iterator[tuple[Submission, list[Result]]]:
         """Yield each submission's results in order. Building keeps ahead of running."""
         progress.start("Judging", len(self._sources) * len(inputs), "runs")
-        items = ((step, self._start(step, log)) for step in self._steps(inputs, log))
+        history = History(log)
+        items = ((step, self._start(step)) for step in self._steps(inputs, history))
         finished: Iterator[tuple[_Step, Marks | MarkedRun]] = run_in_order(items, self._backend)
         for submission, _ in self._sources:
             results = []
             for step, outcome in islice(finished, len(inputs)):
-                results.append(self._finish(step, outcome, log))
+                results.append(self._finish(step, outcome, history))
                 progress.advance(1, 1)
             yield submission, results
 
-    def _recall(
-        self, source: Source | NoProgram, inputs: Sequence[ProgramInput], log: RunLog
-    ) -> list[tuple[str, Record | None]]:
-        """Name each run by its program, input and limits, and find the earlier one of that name."""
-        if isinstance(source, NoProgram):
-            return [("", None)] * len(inputs)
+    def _key(self, source: Source, each: ProgramInput) -> str:
         program = __version__, source.digest, self._tools[source.language]
-        limits = (
-            float(self._limits.time_limit),
-            self._limits.memory_limit,
-            self._runner.is_sandboxed,
-        )
-        found = []
-        for each in inputs:
-            record = log.earlier(key := sha256(ascii((program, limits, each.sha256)).encode()))
-            # The output limit follows the answer. Another one matters only to a run that met it.
-            bounds = {each.check.output_bytes, record["output_limit"]} if record else {0}
-            is_alike = len(bounds) == 1 or (record and record["output_bytes"] <= min(bounds))
-            found.append((key, record if is_alike else None))
-        return found
+        limits = float(self._limits.time_limit), self._limits.memory_limit
+        return sha256(ascii((program, limits, self._runner.is_sandboxed, each.sha256)).encode())
 
-    def _steps(self, inputs: Sequence[ProgramInput], log: RunLog) -> Iterator[_Step]:
+    def _steps(self, inputs: Sequence[ProgramInput], history: History) -> Iterator[_Step]:
         wanted = {
             index: source
             for index, (_, source) in enumerate(self._sources)
             if isinstance(source, Source)
-            and not all(record for _, record in self._recall(source, inputs, log))
+            and not all(history.has(self._key(source, each), each.check) for each in inputs)
         }
         alike = sum(source.opens_with_precompiled_header for source in wanted.values())
         jobs = (
@@ -111,25 +97,19 @@ class Judge:
             build = next(builds)[1] if index in wanted else None
             if isinstance(build, Build) and build.error:
                 source = NoProgram(Verdict.CE, build.error)
-            recalled = self._recall(source, inputs, log)
-            if isinstance(build, ToolError):
-                source = NoProgram(Verdict.JE, str(build))
-            for each, (key, record) in zip(inputs, recalled, strict=True):
-                yield _Step(submission, source, each, key, record)
+            runnable = NoProgram(Verdict.JE, str(build)) if isinstance(build, ToolError) else source
+            for each in inputs:
+                key = self._key(source, each) if isinstance(source, Source) else ""
+                yield _Step(submission, runnable, each, key, history.find(key, each.check))
 
-    def _start(self, step: _Step, log: RunLog) -> RunJob | CheckJob | MarkedRun | Marks:
+    def _start(self, step: _Step) -> RunJob | CheckJob | MarkedRun | Marks:
         """Return the job for a step, or its outcome where that is known."""
         check = step.input.check
         if step.earlier:
-            fields = step.earlier["execution"]
-            execution = Execution(**{**fields, "ending": Ending(fields["ending"])})
-            run = Run(
-                execution,
-                log.output(step.earlier),
-                step.earlier["output"],
-                step.earlier["output_bytes"],
+            run = step.earlier.run
+            is_exact = (
+                run.execution.ending is Ending.OK and run.output_digest == check.answer_digest
             )
-            is_exact = execution.ending is Ending.OK and run.output_digest == check.answer_digest
             return (run, ALL_CORRECT) if is_exact else CheckJob(run, check)
         if isinstance(step.source, Source):
             return self._job(step.source, step.input)
@@ -142,26 +122,14 @@ class Judge:
             stdin = Stdin(file.read(), each.sha256)
         return RunJob(self._runner, source, stdin, each.check, self._limits)
 
-    def _finish(self, step: _Step, outcome: Marks | MarkedRun, log: RunLog) -> Result:
+    def _finish(self, step: _Step, outcome: Marks | MarkedRun, history: History) -> Result:
         if isinstance(outcome, Marks):
             return Result(step.input, outcome, None)
         run, marks = outcome
-        is_repeated = step.earlier["repeated"] if step.earlier else run.execution.is_close
+        is_repeated = step.earlier.is_repeated if step.earlier else run.execution.is_close
         if is_repeated and not step.earlier and isinstance(step.source, Source):
             run, marks = self._backend.run_alone(self._job(step.source, step.input))
-        # An output far larger than the answer, even compressed, is cheaper to print again.
-        is_small = len(run.packed_output) < MIB + 2 * len(step.input.check.key.text or b"")
-        if run.execution.ending is not Ending.NOT_RUN and is_small:
-            fields = {
-                name: value for name, value in vars(run.execution).items() if name != "output"
-            }
-            fields["errors"] = fields["errors"] if run.execution.exit_code else ""
-            record = {"key": step.key, "output": run.output_digest, "repeated": is_repeated}
-            record |= {
-                "output_bytes": run.output_bytes,
-                "output_limit": step.input.check.output_bytes,
-            }
-            log.append(record | {"execution": fields}, run.packed_output)
+        history.add(step.key, step.input.check, run, is_repeated=is_repeated)
         self.runs += 1
         self.reused += step.earlier is not None
         row = {name: getattr(run.execution, name) for name in _MEASURES}
