@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from pipeline.checking.flags import parse_flags
 from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import mark
 from pipeline.checking.tokens import TokenChecker
@@ -139,7 +140,7 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
         (answer, output), flags = generated_pair(rng), rng.choice(FLAGS)
         paths[1].write_bytes(answer)
         code = subprocess.run([default_validator, *paths, *flags], input=output).returncode
-        rules = checker.parse_flags(flags)
+        rules = parse_flags(flags)
         assert code == (42 if checker.check(*paths, output, rules) else 43), (answer, output, flags)
         assert mark(AnswerKey.from_text(answer), output, rules).passed == (code == 42)
         accepted += code == 42 and answer != output
@@ -161,3 +162,9 @@ def test_checker_exits_as_the_format_says_and_names_the_wrong_cases():
     for flags in (["sloppy"], ["float_tolerance"], ["float_tolerance", "-1"]):
         casewise(*arguments, *flags, expect=2)
     assert "gone" in casewise("checker", "in", "gone", "feedback", expect=2).stderr
+
+
+@pytest.mark.parametrize("output", ["\ufeff1 2\n", "1\u00a02\n", "1 2\n".encode("utf-16")])
+def test_checker_decodes_nothing(output):
+    write({"in": "", "ans": "1 2\n"})
+    casewise("checker", "in", "ans", ".", stdin=output, expect=43)

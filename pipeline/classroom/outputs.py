@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
-from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import all_cases, mark_text, output_limit, whole_file_fault
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.classroom.pairing import Pairer, Pairing
@@ -12,7 +11,7 @@ from pipeline.common.progress import Progress
 from pipeline.common.words import counted, listed
 from pipeline.files import naming
 from pipeline.files.entries import Unreadable, too_large
-from pipeline.judging.answer_keys import AnswerKeys
+from pipeline.judging.answer_keys import AnswerKeys, KeyedTest
 from pipeline.judging.submissions import HandedIn, Submission
 from pipeline.tasks.task import Task
 
@@ -27,7 +26,7 @@ def mark_submissions(
     progress.start("Grading", len(submissions), "submissions")
     for submission in submissions:
         pairing = pairer.pair(submission.files)
-        marks = _mark_outputs(every_key, pairing, task, limit)
+        marks = _mark_outputs(keys.tests, pairing, task, limit)
         notes = [*submission.notes, *_pairing_notes(submission.files, pairing)]
         if pairing.unmatched or pairing.ambiguous or pairing.passed_over:
             with_strays.append(submission.id)
@@ -51,13 +50,14 @@ def broken_parts(files: Sequence[HandedIn]) -> list[str]:
     return reasons
 
 
-def _mark_outputs(keys: list[AnswerKey], pairing: Pairing, task: Task, limit: int) -> list[Marks]:
+def _mark_outputs(tests: list[KeyedTest], pairing: Pairing, task: Task, limit: int) -> list[Marks]:
     broken = broken_parts([file for file in pairing.unmatched if _may_hold_outputs(file)])
     marks = []
-    for test, key in enumerate(keys):
-        if file := pairing.outputs.get(test):
-            marks.append(_mark_file(key, file, task, limit))
-        elif files := pairing.ambiguous.get(test):
+    for index, test in enumerate(tests):
+        key = test.key
+        if file := pairing.outputs.get(index):
+            marks.append(_mark_file(test, file, task, limit))
+        elif files := pairing.ambiguous.get(index):
             names = listed([file.path for file in files])
             cause = "could each be this output" if len(files) > 1 else "fits several tests"
             marks.append(whole_file_fault(key, Verdict.AMBIGUOUS, f"{names} {cause}"))
@@ -74,13 +74,13 @@ def _may_hold_outputs(file: HandedIn) -> bool:
     return naming.is_archive(name) or naming.is_foreign_archive(name) or "." not in name
 
 
-def _mark_file(key: AnswerKey, file: HandedIn, task: Task, limit: int) -> Marks:
+def _mark_file(test: KeyedTest, file: HandedIn, task: Task, limit: int) -> Marks:
     try:
         text = task.tests.decoder.read(file.entry.read(limit), file.entry.name)
-        return mark_text(key, text, task.checker)
+        return mark_text(test.key, text, task.checker_of(test.name))
     except Unreadable as error:
         verdict = Verdict.OLE if str(error) == too_large(limit) else Verdict.UNREADABLE
-        return whole_file_fault(key, verdict, f"{file.path} {error}")
+        return whole_file_fault(test.key, verdict, f"{file.path} {error}")
 
 
 def _pairing_notes(files: Sequence[HandedIn], pairing: Pairing) -> list[str]:

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from pipeline.files.entries import Unreadable
 from pipeline.files.text import Decoder
 from pipeline.judging.expectations import broken_promise
 from pipeline.judging.judge import Result
-from pipeline.judging.submissions import NoProgram, Submission
+from pipeline.judging.submissions import HandedIn, NoProgram, Submission
 from pipeline.programs.languages import Languages, other_language
 from pipeline.programs.sources import (
     NoSource,
@@ -28,6 +29,7 @@ from pipeline.programs.sources import (
     is_generated,
     source_of,
 )
+from pipeline.tasks.task import TimeRule
 
 MAX_SOURCE_BYTES = 4 << 20
 _MAX_SOURCE_FILES = 200
@@ -94,6 +96,14 @@ def find_program(
         return NoProgram(
             Verdict.MISSING, f"no source file ({', '.join(languages.extensions)}) among {found}"
         )
+
+
+def find_solutions(
+    rule: TimeRule, languages: Languages, decoder: Decoder
+) -> dict[str, Source | NoProgram]:
+    """Find the programs of a package from which its time limit follows."""
+    files = {name: list(starmap(HandedIn, own.items())) for name, own in rule.solutions.items()}
+    return {n: find_program(Submission(n, own), languages, decoder) for n, own in files.items()}
 
 
 def _headers_beside(

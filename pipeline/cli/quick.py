@@ -13,10 +13,11 @@ _READ_BYTES = 1 << 20
 
 
 def check_output(test: str, answer: str, feedback_dir: str, flags: Sequence[str]) -> int:
+    from pipeline.checking.flags import parse_flags
     from pipeline.commands import checker
 
     paths = Path(test), Path(answer), Path(feedback_dir)
-    rules = checker.parse_flags(flags)
+    rules = parse_flags(flags)
     return ACCEPTED if checker.check(*paths, sys.stdin.buffer.read(), rules) else WRONG_ANSWER
 
 

@@ -15,6 +15,7 @@ from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_in
 from pipeline.options.declarations import GradeOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
 from pipeline.options.resolve import open_task, recorded_options
+from pipeline.packages.stages import Stage
 from pipeline.store.folder import open_run_folder
 from pipeline.store.run import Run
 
@@ -31,8 +32,7 @@ def grade(tests: PathLike, submissions: PathLike, **options: Unpack[GradeOptions
 
 def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSummary | DryRun:
     tests, handed_in = paths
-    opening = open_task(options, [tests], progress, needs_solver=False, or_answers=True)
-    with opening as (task, backend):
+    with open_task(options, [tests], progress, stage=Stage.SCORE) as (task, backend):
         stat_path(handed_in)  # a wrong path should show before the solving
         if options["dry_run"]:
             names = [test.name for test in choose_tests(task, backend)[0]]

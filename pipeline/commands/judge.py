@@ -1,21 +1,30 @@
 """`judge`: compiles, runs and grades programs."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from pipeline.classroom.dry_run import DryRun, list_programs
 from pipeline.classroom.gradebook import Gradebook, GradeSummary
-from pipeline.classroom.programs import MAX_SOURCE_BYTES, SourceFiles, find_program, mark_programs
+from pipeline.classroom.programs import (
+    MAX_SOURCE_BYTES,
+    SourceFiles,
+    find_program,
+    find_solutions,
+    mark_programs,
+)
 from pipeline.common.progress import Progress
 from pipeline.common.words import counted
 from pipeline.files.walking import stat_path
 from pipeline.judging.inputs import prepare_inputs
 from pipeline.judging.judge import Judge
+from pipeline.judging.time_limit import with_implied_time_limit
 from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_ins
 from pipeline.options.declarations import JudgeOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
 from pipeline.options.resolve import languages_of, open_task, recorded_options, runner_of
+from pipeline.packages.stages import Stage
 from pipeline.store import run_log
 from pipeline.store.folder import latest_run_of, open_run_folder
 from pipeline.store.run import Run
@@ -43,7 +52,7 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
         if options["dry_run"]:  # which reads no test, and compiles no solver
             task, backend = enter(open_task({"encoding": options["encoding"]}, (), progress))
         else:
-            task, backend = enter(open_task(options, [tests], progress, needs_solver=False))
+            task, backend = enter(open_task(options, [tests], progress, stage=Stage.JUDGE))
         decoder, matcher = task.tests.decoder, SourceFiles(languages)
         found = enter(open_hand_ins(options, paths, task, matcher, MAX_SOURCE_BYTES))
         sources = [(each, find_program(each, languages, decoder)) for each in found.submissions]
@@ -55,6 +64,12 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
         judge = Judge(sources, task.limits, runner, backend)
         keys = answer_keys(options, task, backend, progress, for_files=False)
         inputs = enter(prepare_inputs(keys.marked, task, progress, per_case=options["per_case"]))
+        if rule := task.time_rule:
+            solutions = find_solutions(rule, languages, decoder)
+            judge.limits = with_implied_time_limit(
+                task.limits, rule, solutions, inputs, runner, backend, progress
+            )
+            task = replace(task, limits=judge.limits)
         gradebook = Gradebook(folder, keys, found, marking_scheme(options))
         log = enter(run_log.RunLog(folder, resume=resume))
         folder.begin("judge", paths, recorded_options(options, task, backend), resume=resume)

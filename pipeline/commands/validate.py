@@ -12,6 +12,7 @@ from pipeline.files.entries import Skipped
 from pipeline.options.declarations import ValidateOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
 from pipeline.options.resolve import open_task, recorded_options
+from pipeline.packages.stages import Stage
 from pipeline.solving.files import FileSolver
 from pipeline.solving.validation import TestValidator, Totals
 from pipeline.store.folder import open_run_folder
@@ -57,7 +58,9 @@ def run(
     on_found: Callable[[Diagnostic], None],
 ) -> ValidateSummary:
     with ExitStack() as stack, ExitStack() as tables:
-        task, backend = stack.enter_context(open_task(options, paths, progress))
+        task, backend = stack.enter_context(
+            open_task(options, paths, progress, stage=Stage.COMPARE)
+        )
         Recogniser(task, backend).require_any_input()
         folder = writer = None
         if out := as_path(options["out"]):
@@ -70,7 +73,7 @@ def run(
             writer = tables.enter_context(write_table(folder, "findings"))
         if task.validator_warning:
             progress.warn(task.validator_warning)
-        solver, validator = FileSolver(task, backend, progress, validates=True), TestValidator()
+        solver, validator = FileSolver(task, backend, progress, validates=True), TestValidator(task)
         for found in validator.validate(solver.solve(task.tests.files, "Validating")):
             on_found(found)
             if writer:

@@ -13,14 +13,15 @@ MAX_ANSWER_BYTES = 256 << 20
 
 
 def read_answer(
-    test: InputFile, decoder: Decoder, *, plain_spaces: bool = True
+    test: InputFile, decoder: Decoder | None, *, plain_spaces: bool = True
 ) -> tuple[Entry, bytes] | None:
-    """Read and decode the existing answer file. Raises Unreadable if two conflict."""
+    """Read the answer file, through `decoder` if any. Raises Unreadable if two conflict."""
     found = []
     for entry in test.answers:
         try:
             data = entry.read(MAX_ANSWER_BYTES)
-            found.append((entry, decoder.read(data, entry.name, plain_spaces=plain_spaces)))
+            text = decoder.read(data, entry.name, plain_spaces=plain_spaces) if decoder else data
+            found.append((entry, text))
         except Unreadable as error:
             raise Unreadable(f"its answer file {entry.name} {error}") from error
     for entry, text in found[1:]:

@@ -78,7 +78,7 @@ class ArchiveReader:
         if archive.member:
             with archive.open() as packed:
                 opener = self._spool.keep(packed)  # a zip needs to seek
-        in_place = members.is_zip(opener) or archive.name.lower().endswith(".zip")
+        in_place = members.is_zip(opener) or archive.name.lower().endswith((".zip", ".kpp"))
         listed: Iterable[members.Member] = (
             members.zip_members(opener, self._handles) if in_place else members.tar_members(opener)
         )

@@ -13,9 +13,8 @@ from pipeline.common.ordering import natural
 from pipeline.files import naming
 from pipeline.files.entries import Entry, Skipped
 from pipeline.files.naming import Role
+from pipeline.files.packages import ICPC, Package
 from pipeline.files.walking import Walker
-
-_PACKAGE_TESTS = ("data/sample/", "data/secret/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,17 +23,19 @@ class InputFile:
     certain: bool  # else it is an input only if its content is recognised
     answers: tuple[Entry, ...] = ()
     has_rival: bool = False  # its answer's usual name belongs to another input
+    is_verbatim: bool = False  # judged programs get its bytes, and must match its answer's
 
     @property
     def name(self) -> str:
         return self.entry.name
 
 
-def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[InputFile]:
-    """List the inputs in natural order, and add the other files to `walker.skipped`."""
-    walker.walk(paths)
+def discover(
+    walker: Walker, paths: Sequence[Path], packages: Sequence[Package], glob: str | None
+) -> list[InputFile]:
+    """List the inputs that were walked, in natural order. Other files go to `walker.skipped`."""
     named = {path.as_posix() for path in paths}
-    entries = walker.entries if glob else _within_package_tests(walker, named)
+    entries = walker.entries if glob else _within_package_tests(walker, packages, named)
     roles = [naming.role_of(entry.base_name) for entry in entries]
     chosen = [e.location in named or (glob is not None and _matches(e, glob)) for e in entries]
     # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
@@ -53,6 +54,8 @@ def discover(walker: Walker, paths: Sequence[Path], glob: str | None) -> list[In
             inputs.append(InputFile(entry, certain, found, answers.has_rival(entry)))
         else:
             unused.append((entry, role))
+    icpc = tuple(name for each in packages if each.kind == ICPC for name in each.test_folders)
+    inputs = [_as_icpc_test(test) if test.name.startswith(icpc) else test for test in inputs]
     paired = {answer.location for test in inputs for answer in test.answers}
     walker.skipped += [
         Skipped(entry.name, _reason_skipped(entry, role, glob))
@@ -97,19 +100,25 @@ def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
     return is_match and _parts_match(parts[1:], patterns[1:])
 
 
-def _within_package_tests(walker: Walker, named: set[str]) -> list[Entry]:
-    """Keep only an ICPC package's sample and secret tests; others may be invalid on purpose."""
-    entries = walker.entries
-    roots = [e.name.removesuffix("problem.yaml") for e in entries if e.base_name == "problem.yaml"]
-    for root in roots:
-        tests = tuple(root + folder for folder in _PACKAGE_TESTS)
-        if any(entry.name.startswith(tests) for entry in entries):
-            own = (e for e in entries if e.name.startswith(root) and e.location not in named)
-            outside = {entry.name for entry in own if not entry.name.startswith(tests)}
-            reason = "outside the package's data/sample and data/secret"
-            walker.skipped += [Skipped(name, reason) for name in sorted(outside)]
-            entries = [entry for entry in entries if entry.name not in outside]
-    return entries
+def _within_package_tests(
+    walker: Walker, packages: Sequence[Package], named: set[str]
+) -> list[Entry]:
+    """Keep only the packages' tests; their other inputs may be invalid on purpose."""
+    outside: set[str] = set()
+    for package in packages:
+        folders = package.test_folders
+        own = (entry for entry in package.files.values() if entry.location not in named)
+        names = {entry.name for entry in own if not entry.name.startswith(folders)} - outside
+        shown = " and ".join(folder.removeprefix(package.root).rstrip("/") for folder in folders)
+        walker.skipped += [Skipped(n, f"outside the package's {shown}") for n in sorted(names)]
+        outside |= names
+    return [entry for entry in walker.entries if entry.name not in outside]
+
+
+def _as_icpc_test(test: InputFile) -> InputFile:
+    """Beside an `.ans`, an `.out` is only the statement's example."""
+    keys = tuple(each for each in test.answers if each.name.endswith(".ans"))
+    return replace(test, answers=keys or test.answers, is_verbatim=True)
 
 
 def _neighbours(paths: Sequence[Path]) -> list[Entry]:

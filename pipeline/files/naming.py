@@ -3,7 +3,7 @@
 import re
 from enum import Enum
 
-_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+_ARCHIVE = re.compile(r"\.(zip|kpp|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _FOREIGN_ARCHIVES = (".rar", ".7z", ".zst")
 _NUMBERED_INPUT = re.compile(r"input([-_ .]?[0-9]*)\.txt", re.IGNORECASE)
 _ANSWER = re.compile(r".+\.(ans|out|a)(\.txt)?|output[-_ .]?[0-9]*\.txt", re.IGNORECASE | re.DOTALL)

@@ -10,6 +10,7 @@ from pipeline.common.words import counted, listed
 from pipeline.files import naming
 from pipeline.files.discovery import InputFile, discover, lone_answers
 from pipeline.files.entries import Skipped
+from pipeline.files.packages import Package, find_packages
 from pipeline.files.text import Decoder
 from pipeline.files.walking import Walker, shown_path
 
@@ -22,6 +23,7 @@ class TestSet:
     files: list[InputFile]
     skipped: list[Skipped]
     decoder: Decoder
+    packages: Sequence[Package] = ()
 
     def none_found(self, skipped: Sequence[Skipped]) -> CasewiseError:
         message = f"no inputs found in {listed([shown_path(path) for path in self.paths], 3)}"
@@ -55,7 +57,10 @@ def find_tests(
     from pipeline.store.manifest import NAME
 
     with closing(Walker(decoder, run_folder_reason)) as walker:
-        tests = TestSet(paths, discover(walker, paths, glob), walker.skipped, decoder)
+        walker.walk(paths)
+        packages = find_packages(walker.entries)
+        files = discover(walker, paths, packages, glob)
+        tests = TestSet(paths, files, walker.skipped, decoder, packages)
         tests.skipped[:] = [each for each in tests.skipped if each.name != NAME]
         if or_answers and not any(test.certain or test.answers for test in tests.files):
             tests.files = lone_answers(walker) or tests.files

@@ -39,6 +39,11 @@ class KeyedTest:
         return self.input.name
 
     @property
+    def is_verbatim(self) -> bool:
+        """Say whether programs get its bytes. A solver's key is that of the decoded text."""
+        return self.input.is_verbatim and self.task is None
+
+    @property
     def is_left_out(self) -> bool:
         return self.key.text is None and not self.key.numbers
 
@@ -121,7 +126,8 @@ class _KeyBuilder:
         self._disagreements: list[str] = []
 
     def from_answer_file(self, test: InputFile) -> KeyedTest:
-        text = self._answer_text(test, plain_spaces=self._for_files)
+        verbatim = test.is_verbatim and not self._for_files
+        text = self._answer_text(test, plain_spaces=self._for_files, verbatim=verbatim)
         if text is None:
             if not test.answers:
                 self.keys.left_out.append(
@@ -135,9 +141,12 @@ class _KeyBuilder:
             content = None  # `grade` doesn't need the input
         return KeyedTest(test, AnswerKey.from_text(text), hash=content)
 
-    def _answer_text(self, test: InputFile, *, plain_spaces: bool) -> bytes | None:
+    def _answer_text(
+        self, test: InputFile, *, plain_spaces: bool, verbatim: bool = False
+    ) -> bytes | None:
+        decoder = None if verbatim else self._task.tests.decoder
         try:
-            found = read_answer(test, self._task.tests.decoder, plain_spaces=plain_spaces)
+            found = read_answer(test, decoder, plain_spaces=plain_spaces)
         except Unreadable as error:
             self.keys.left_out.append(f"{test.name}: {error}")
             return None
@@ -171,7 +180,8 @@ class _KeyBuilder:
                 outcomes.answer[index] = None
 
     def _reconcile(self, test: InputFile, key: AnswerKey, text: bytes) -> AnswerKey:
-        lenient = replace(self._task.checker, case_sensitive=False, space_sensitive=False)
+        checker = self._task.checker_of(test.name)
+        lenient = replace(checker, case_sensitive=False, space_sensitive=False)
         differences = list(describe_differences(key, mark(key, text, lenient)))
         if not differences:
             return key

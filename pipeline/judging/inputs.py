@@ -1,5 +1,6 @@
 """What judged programs read: each test's decoded text, and each of its cases as a file."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import IO
 from xxhash import xxh3_64_hexdigest
 
 from pipeline.cases.split import Cases
+from pipeline.checking.tokens import TokenChecker
 from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.common.progress import Progress
 from pipeline.common.words import as_bytes, listed
@@ -16,8 +18,10 @@ from pipeline.files.entries import Unreadable
 from pipeline.files.spool import Spool
 from pipeline.files.text import with_plain_spaces
 from pipeline.judging.answer_keys import KeyedTest
-from pipeline.judging.runs import Check, sha256
-from pipeline.tasks.task import Task
+from pipeline.judging.runs import Check, RunJob, Stdin, sha256
+from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.sources import Source
+from pipeline.tasks.task import Limits, Task
 
 _BYTES_IN_MEMORY = 32 << 20
 
@@ -32,6 +36,10 @@ class ProgramInput:
     sha256: str
     open: Callable[[], IO[bytes]]
 
+    def job(self, runner: ProgramRunner, source: Source, limits: Limits) -> RunJob:
+        with self.open() as file:
+            return RunJob(runner, source, Stdin(file.read(), self.sha256), self.check, limits)
+
 
 @contextmanager
 def prepare_inputs(
@@ -45,23 +53,46 @@ def prepare_inputs(
             "which a program must then print too"
         )
     with closing(Spool(_BYTES_IN_MEMORY)) as spool:
-        yield [each for test in tests for each in _inputs(test, task, spool, per_case=per_case)]
+        inputs: list[ProgramInput] = []
+        unclean = []
+        for test in tests:
+            text = _read(test, task)
+            if test.is_verbatim and any(map(_is_unclean, (text, test.key.text or b""))):
+                unclean.append(test.name)
+            inputs += _inputs(test, text, task.checker_of(test.name), spool, per_case=per_case)
+        if unclean:
+            progress.warn(
+                f"{listed(unclean, 3)}: the input or answer has a byte-order mark or CR line "
+                "ends, and a package's tests count byte for byte; save them as UTF-8 with LF"
+            )
+        yield inputs
 
 
-def _inputs(test: KeyedTest, task: Task, spool: Spool, *, per_case: bool) -> Iterator[ProgramInput]:
+def _is_unclean(text: bytes) -> bool:
+    return text.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)) or b"\r" in text
+
+
+def _read(test: KeyedTest, task: Task) -> bytes:
+    chunks, plain = test.input.entry.chunks(), bool(test.task and test.task.plain_spaces)
+    if not test.is_verbatim:
+        chunks = task.tests.decoder.stream(chunks, test.name, plain_spaces=plain)
+    try:
+        return b"".join(chunks)
+    except Unreadable as error:
+        raise FaultFound(f"{test.name} {error}, so no program can be run on it") from error
+
+
+def _inputs(
+    test: KeyedTest, text: bytes, checker: TokenChecker, spool: Spool, *, per_case: bool
+) -> Iterator[ProgramInput]:
     def keep(case: int | None, text: bytes, size: int | None) -> ProgramInput:
-        check, digest = Check(test.key, task.checker), xxh3_64_hexdigest(text)
+        check, digest = Check(test.key, checker), xxh3_64_hexdigest(text)
         if case:  # the key doesn't say how a case alone is spaced
-            check = Check(test.key.alone(case), replace(task.checker, space_sensitive=False))
+            check = Check(test.key.alone(case), replace(checker, space_sensitive=False))
             digest = test.digests[case - 1]
         opener = spool.keep(BytesIO(text))
         return ProgramInput(test.name, case, check, digest, size, sha256(text), opener)
 
-    chunks, plain = test.input.entry.chunks(), bool(test.task and test.task.plain_spaces)
-    try:
-        text = b"".join(task.tests.decoder.stream(chunks, test.name, plain_spaces=plain))
-    except Unreadable as error:
-        raise FaultFound(f"{test.name} {error}, so no program can be run on it") from error
     case_format = test.task.format if test.task else None
     start = case_format.data_start(text) if case_format else 0
     yield keep(None, text[start:], sum(filter(None, test.sizes)) or len(text))

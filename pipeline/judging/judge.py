@@ -14,7 +14,7 @@ from pipeline.engine.backend import Backend
 from pipeline.engine.scheduling import run_in_order
 from pipeline.judging.history import EarlierRun, History
 from pipeline.judging.inputs import ProgramInput
-from pipeline.judging.runs import CheckJob, MarkedRun, RunJob, Stdin, sha256
+from pipeline.judging.runs import CheckJob, MarkedRun, RunJob, sha256
 from pipeline.judging.submissions import NoProgram, Submission
 from pipeline.programs.builds import Build
 from pipeline.programs.execution import Ending
@@ -54,7 +54,7 @@ class Judge:
         backend: Backend,
     ) -> None:
         """Raises CasewiseError if the sandbox is wanted and doesn't work."""
-        self._sources, self._limits, self._runner, self._backend = sources, limits, runner, backend
+        self._sources, self.limits, self._runner, self._backend = sources, limits, runner, backend
         languages = list({each.language for _, each in sources if isinstance(each, Source)})
         [tools] = backend.run_all([ProbeJob(runner, languages)])
         self._tools = dict(zip(languages, tools, strict=True))
@@ -77,7 +77,7 @@ class Judge:
 
     def _key(self, source: Source, each: ProgramInput) -> str:
         program = __version__, source.digest, self._tools[source.language]
-        limits = float(self._limits.time_limit), self._limits.memory_limit
+        limits = float(self.limits.time_limit), self.limits.memory_limit
         return sha256(ascii((program, limits, self._runner.is_sandboxed, each.sha256)).encode())
 
     def _steps(self, inputs: Sequence[ProgramInput], history: History) -> Iterator[_Step]:
@@ -112,15 +112,10 @@ class Judge:
             )
             return (run, ALL_CORRECT) if is_exact else CheckJob(run, check)
         if isinstance(step.source, Source):
-            return self._job(step.source, step.input)
+            return step.input.job(self._runner, step.source, self.limits)
         if not step.submission.files:
             return Marks(all_cases(check.key, Mark(Verdict.MISSING)))
         return whole_file_fault(check.key, step.source.verdict, step.source.message)
-
-    def _job(self, source: Source, each: ProgramInput) -> RunJob:
-        with each.open() as file:
-            stdin = Stdin(file.read(), each.sha256)
-        return RunJob(self._runner, source, stdin, each.check, self._limits)
 
     def _finish(self, step: _Step, outcome: Marks | MarkedRun, history: History) -> Result:
         if isinstance(outcome, Marks):
@@ -128,7 +123,9 @@ class Judge:
         run, marks = outcome
         is_repeated = step.earlier.is_repeated if step.earlier else run.execution.is_close
         if is_repeated and not step.earlier and isinstance(step.source, Source):
-            run, marks = self._backend.run_alone(self._job(step.source, step.input))
+            run, marks = self._backend.run_alone(
+                step.input.job(self._runner, step.source, self.limits)
+            )
         history.add(step.key, step.input.check, run, is_repeated=is_repeated)
         self.runs += 1
         self.reused += step.earlier is not None

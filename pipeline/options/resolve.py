@@ -17,6 +17,8 @@ from pipeline.engine.pool import Pool
 from pipeline.files.test_set import find_tests
 from pipeline.files.text import Decoder
 from pipeline.options.option import as_path
+from pipeline.packages.other_judges import warn_of_unread_settings
+from pipeline.packages.stages import Stage
 from pipeline.tasks.task import NO_PROBLEM, Limits, Task
 
 if TYPE_CHECKING:
@@ -33,11 +35,11 @@ def open_task(
     tests: Sequence[Path],
     progress: Progress,
     *,
-    needs_solver: bool = True,
-    or_answers: bool = False,
+    stage: Stage = Stage.SOLVE,
 ) -> Iterator[tuple[Task, Backend]]:
-    """Open the task and backend. With `or_answers`, answer files may stand for the inputs."""
-    _check_together(options, needs_solver=needs_solver)
+    """Open the task and backend, for a command that goes as far as `stage`."""
+    _check_together(options, needs_solver=stage < Stage.SCORE)
+    or_answers = stage is Stage.SCORE  # marking outputs takes no input
     decoder = Decoder(options.get("encoding"))
     with ExitStack() as stack:
         stack.callback(lambda: progress.note(decoder.notes()))
@@ -46,6 +48,12 @@ def open_task(
             _start_workers(options, backend)
         found = find_tests(tests, options.get("glob"), decoder, or_answers=or_answers)
         base = Task(stack.enter_context(found), Limits(), TokenChecker())
+        if base.tests.packages:
+            from pipeline.packages.reading import read_packages
+
+            base = read_packages(base, stage, progress)
+        if stage >= Stage.SCORE:
+            warn_of_unread_settings(base.tests, progress)
         yield _read_problem(_override(base, options), options, backend), backend
 
 
@@ -93,7 +101,11 @@ def _override(task: Task, options: Options) -> Task:
         relative_tolerance=options.get("float_tolerance"),
     )
     return replace(
-        task, limits=replace(task.limits, **limits), checker=replace(task.checker, **checker)
+        task,
+        limits=replace(task.limits, **limits),
+        time_rule=None if "time_limit" in limits else task.time_rule,
+        checker=replace(task.checker, **checker),
+        checkers={test: replace(each, **checker) for test, each in task.checkers.items()},
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pipeline.checking.marking import mark
 from pipeline.checking.messages import describe_differences
+from pipeline.checking.tokens import TokenChecker
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.files.answers import read_answer
 from pipeline.files.entries import Unreadable
@@ -28,7 +29,8 @@ class Totals:
 
 
 class TestValidator:
-    def __init__(self) -> None:
+    def __init__(self, task: Task) -> None:
+        self._task = task
         self.totals: dict[str, Totals] = defaultdict(Totals)  # by top-level folder
         self.inputs: list[dict[str, object]] = []
         self._seen: dict[int, int] = {}  # a digest's first file and case, packed
@@ -65,7 +67,7 @@ class TestValidator:
         yield from _by_place(file.opened.lint)
         if task:
             self._reached[task].add(("T", file.cases))
-            found = list(_validate_answer(file, task))
+            found = list(_validate_answer(file, task, self._task.checker_of(file.name)))
             totals.answers += has_answer
             totals.wrong_answers += any(each.is_error for each in found)
             yield from found
@@ -84,7 +86,7 @@ class TestValidator:
                 self._seen[int(digest, 16)] = here << 32 | case
 
 
-def _validate_answer(file: SolvedFile, task: Task) -> Iterator[Diagnostic]:
+def _validate_answer(file: SolvedFile, task: Task, checker: TokenChecker) -> Iterator[Diagnostic]:
     try:
         found = read_answer(file.opened.test, task.tests.decoder, plain_spaces=task.plain_spaces)
     except Unreadable as error:
@@ -93,7 +95,7 @@ def _validate_answer(file: SolvedFile, task: Task) -> Iterator[Diagnostic]:
     if found:
         (entry, text), key = found, file.answer_key()
         for each in (
-            *describe_differences(key, mark(key, text, task.checker)),
+            *describe_differences(key, mark(key, text, checker)),
             *_by_place(lint(entry.chunks(), entry.name, task.tests.decoder)),
         ):
             yield replace(each, file=entry.name)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pipeline.checking.tokens import TokenChecker
     from pipeline.common.diagnostics import Diagnostic
     from pipeline.engine.heartbeat import Heartbeat
+    from pipeline.files.entries import Entry
     from pipeline.files.test_set import TestSet
 
 NO_PROBLEM = "none"  # the name of a task that has answer files alone
@@ -116,6 +117,15 @@ class Limits:
         return max(60, 10 * self.case_timeout)
 
 
+@dataclass(frozen=True)
+class TimeRule:
+    """The limit is the least multiple of `resolution` that is `multiplier` slowest runs."""
+
+    solutions: "Mapping[str, Mapping[str, Entry]]"  # each one's files
+    multiplier: float
+    resolution: float
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """A problem. Without a `name`, each file's problem is recognised; see `recognition`."""
@@ -137,3 +147,8 @@ class Task:
     facts: Mapping[str, object] = field(default_factory=dict)  # all that can change an answer
     solver_warning: str | None = None
     validator_warning: str | None = None
+    checkers: "Mapping[str, TokenChecker]" = field(default_factory=dict)  # a package's, by test
+    time_rule: TimeRule | None = None  # decides the time limit, where none is stated
+
+    def checker_of(self, test: str) -> "TokenChecker":
+        return self.checkers.get(test, self.checker)
