@@ -168,3 +168,10 @@ def test_checker_exits_as_the_format_says_and_names_the_wrong_cases():
 def test_checker_decodes_nothing(output):
     write({"in": "", "ans": "1 2\n"})
     casewise("checker", "in", "ans", ".", stdin=output, expect=43)
+
+
+@pytest.mark.parametrize("start", [b"x" * 10**6, b" " * 10**6, b"Case" + b" " * 10**6], ids=len)
+def test_a_long_word_or_gap_in_an_answer_is_no_trouble(start):
+    """A pattern that backtracks would look for a label in these for hours."""
+    write({"in": "", "ans": start + b"y 2\n"})
+    casewise("checker", "in", "ans", ".", stdin=start + b"y 3\n", expect=43)

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from pipeline.common.words import as_bytes
 
-_FIRST = re.compile(rb"\s*((?:[A-Za-z]+[ \t]*){0,3}?#?[ \t]*)1(?![0-9]|\.[0-9])([ \t]*[:.)]?)")
+# Possessive, or one long word takes cubic time.
+_FIRST = re.compile(rb"\s*+((?:[A-Za-z]++[ \t]*+){0,3}?#?[ \t]*+)1(?![0-9]|\.[0-9])([ \t]*[:.)]?)")
 _TELLING_WORDS = (b"case", b"test", b"scenario", b"set", b"instance")
 
 

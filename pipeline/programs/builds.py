@@ -3,6 +3,7 @@
 import marshal
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -58,12 +59,18 @@ def compile_source(
     find_tool(language.run[0], language)
     names = _write(source, folder)
     build = Build({"{main}": names[source.main]}, [f"./{names[path]}" for path in source.compiled])
+
+    def compile_afresh(words: Sequence[str]) -> Execution:
+        shutil.rmtree(folder)  # what the last attempt left may belong to another user
+        _write(source, folder)
+        return _run_compiler(words, source, build, folder, sandbox, None)
+
     if language.compile:
         run = _run_compiler(language.compile, source, build, folder, sandbox, precompiled)
         if precompiled and (run.ending is Ending.NOT_RUN or _BLAMES_HEADER.search(run.errors)):
-            run = _run_compiler(language.compile, source, build, folder, sandbox, None)
+            run = compile_afresh(language.compile)
         if run.ending is Ending.CRASH and language.compile_again:
-            again = _run_compiler(language.compile_again, source, build, folder, sandbox, None)
+            again = compile_afresh(language.compile_again)
             # Where both fail, the shorter list of errors is the likelier to be the true one.
             is_better = len(_TELLING.findall(again.errors)) < len(_TELLING.findall(run.errors))
             run = again if is_better or again.ending is not Ending.CRASH else run
