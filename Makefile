@@ -10,7 +10,7 @@ run: $(VENV)/.built
 	$(BIN)/casewise solve inputs
 
 test: $(VENV)/.built $(VENV)/.tools
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -50,6 +50,9 @@ def solves(command):
 @pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
 def test_an_installed_copy_solves_on_the_kernels(source, kind):
     program("cc")
+    if kind != "wheel":  # optimising takes most of the time, and once is enough
+        settings = source / "pyproject.toml"
+        settings.write_text(settings.read_text().replace('"-O3"', '"-O0"'))
     if kind == "git":
         identity = ("-c", "user.name=casewise", "-c", "user.email=casewise@example.invalid")
         for step in (("init",), ("add", "."), (*identity, "commit", "-m", "Start")):
