@@ -258,3 +258,23 @@ done.set()
 """
     write({"1.in": "crash\n" * 15})
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@linux_only
+def test_an_interrupt_waits_until_a_lock_is_safely_taken():
+    code = """
+import functools, signal, threading, time, types
+from pipeline.cli import main
+signal.signal(signal.SIGINT, main._interrupt)
+interrupts = functools.partial(signal.raise_signal, signal.SIGINT)
+lock = types.SimpleNamespace(acquire=0, release=0, __enter__=interrupts, __exit__=lambda *_: None)
+try:
+    with threading.Condition(lock):
+        print("taken")
+        time.sleep(30)
+except KeyboardInterrupt:
+    print("interrupted", flush=True)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "taken\ninterrupted\n", result.stderr

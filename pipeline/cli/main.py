@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from types import FrameType
 
 from pipeline.cli import quick, terminal
 from pipeline.cli.console import Console
@@ -25,15 +26,25 @@ class _Interrupt(KeyboardInterrupt):
     """After a plain KeyboardInterrupt inside `exec`, Python would end by the signal instead."""
 
 
-def _interrupt(*_: object) -> None:
+def _is_changing_a_lock(frame: FrameType | None) -> bool:
+    """An exception there would leave the lock held, and the pool's threads waiting for ever."""
+    return (
+        frame is not None
+        and frame.f_code.co_name in ("__enter__", "__exit__")
+        and frame.f_globals.get("__name__") in ("threading", "concurrent.futures._base")
+    )
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
     _ignore_stop_signals()  # a second one would cut the clean-up short
     system.repeat_call(_interrupt_again, _REPEAT_SECONDS)
-    raise _Interrupt
+    if not _is_changing_a_lock(frame):
+        raise _Interrupt
 
 
-def _interrupt_again(*_: object) -> None:
+def _interrupt_again(_: int, frame: FrameType | None) -> None:
     """A finaliser or an import may swallow the interrupt. Then no exception is being handled."""
-    if sys.exception() is None:
+    if sys.exception() is None and not _is_changing_a_lock(frame):
         raise _Interrupt
 
 
