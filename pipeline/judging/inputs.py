@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from pipeline.cases.split import Cases
 from pipeline.checking.tokens import TokenChecker
+from pipeline.common.digests import sha256
 from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.common.progress import Progress
 from pipeline.common.words import as_bytes, listed
@@ -18,7 +19,7 @@ from pipeline.files.entries import Unreadable
 from pipeline.files.spool import Spool
 from pipeline.files.text import with_plain_spaces
 from pipeline.judging.answer_keys import KeyedTest
-from pipeline.judging.runs import Check, RunJob, Stdin, sha256
+from pipeline.judging.runs import Check, RunJob, Stdin
 from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import Source
 from pipeline.tasks.task import Limits, Task

@@ -9,12 +9,13 @@ from pipeline import __version__
 from pipeline.checking.failed_runs import file_verdict
 from pipeline.checking.marking import ALL_CORRECT, all_cases, whole_file_fault
 from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.common.digests import fingerprint
 from pipeline.common.progress import Progress
 from pipeline.engine.backend import Backend
 from pipeline.engine.scheduling import run_in_order
 from pipeline.judging.history import EarlierRun, History
 from pipeline.judging.inputs import ProgramInput
-from pipeline.judging.runs import CheckJob, MarkedRun, RunJob, sha256
+from pipeline.judging.runs import CheckJob, MarkedRun, RunJob
 from pipeline.judging.submissions import NoProgram, Submission
 from pipeline.programs.builds import Build
 from pipeline.programs.execution import Ending
@@ -78,7 +79,7 @@ class Judge:
     def _key(self, source: Source, each: ProgramInput) -> str:
         program = __version__, source.digest, self._tools[source.language]
         limits = float(self.limits.time_limit), self.limits.memory_limit
-        return sha256(ascii((program, limits, self._runner.is_sandboxed, each.sha256)).encode())
+        return fingerprint(program, limits, self._runner.is_sandboxed, each.sha256)
 
     def _steps(self, inputs: Sequence[ProgramInput], history: History) -> Iterator[_Step]:
         wanted = {

@@ -1,6 +1,5 @@
 """The jobs that run a submission on one input, and that mark what it did."""
 
-import hashlib
 import zlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import mark_text, output_limit, whole_file_fault
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.common.digests import fingerprint, sha256
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job, Shared
 from pipeline.programs.execution import MIB, Ending, Execution, RunLimits
@@ -26,10 +26,6 @@ _VERDICTS = {
     Ending.OUTPUT: Verdict.OLE,
     Ending.CRASH: Verdict.RTE,
 }
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class Check(Shared):
     def digest(self) -> str:
         key = self.key
         parts = key.parts, key.label, key.text, key.is_open_ended, key.words, self.checker
-        return sha256(ascii(parts).encode())
+        return fingerprint(*parts)
 
     @cached_property
     def answer_digest(self) -> str | None:

@@ -1,11 +1,11 @@
 """Reads a model solution with all that it may include or import, and compiles it."""
 
-import hashlib
 import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
+from pipeline.common.digests import fingerprint
 from pipeline.common.errors import CasewiseError
 from pipeline.engine.backend import Backend
 from pipeline.programs.jobs import BuildJob, must_compile
@@ -43,7 +43,7 @@ def compile_solver(
     dependencies = must_compile(path.name, build).dependencies
     outside = {name: dependencies[name] for name in dependencies if name not in others}
     outside = {} if runner.is_remote else outside  # each machine has its own system headers
-    return source, hashlib.sha256(ascii((whole.digest, outside)).encode()).hexdigest()
+    return source, fingerprint(whole.digest, outside)
 
 
 def _included_files(path: Path) -> dict[str, bytes]:

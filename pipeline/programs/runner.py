@@ -1,6 +1,5 @@
 """Builds and runs programs in a worker, on any machine, from their sources alone."""
 
-import hashlib
 import os
 import sys
 from collections import OrderedDict
@@ -11,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from pipeline import __version__
+from pipeline.common.digests import fingerprint
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.system import host_name
 from pipeline.engine import scratch
@@ -144,7 +144,7 @@ class ProgramRunner:
         parts = __version__, digest, describe_tools(language), variables
         stores = [(user_folder(), "")] if self.uses_cache else []
         return [
-            (BuildCache(folder), hashlib.sha256(ascii((parts, salt)).encode()).hexdigest())
+            (BuildCache(folder), fingerprint(parts, salt))
             for folder, salt in (*stores, (scratch.folder() / "builds", self.command_id))
         ]
 
