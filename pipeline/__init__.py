@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pipeline.commands.solve import solve
     from pipeline.commands.stress import stress
     from pipeline.commands.validate import validate
+    from pipeline.commands.verify import verify
     from pipeline.common.diagnostics import InvalidCase
     from pipeline.common.errors import CasewiseError
     from pipeline.store.run import load
@@ -25,6 +26,7 @@ __version__ = "0.2.0"
 __all__ = [
     "CasewiseError", "InvalidCase", "Problem", "Solution",
     "generate", "grade", "judge", "load", "report", "show", "solve", "stress", "validate",
+    "verify",
 ]  # fmt: skip
 
 _HOMES = {

@@ -36,6 +36,9 @@ class AnswerKey:
         lines = [line for line in text.splitlines(keepends=True) if line.strip()]
         return cls([answer + b"\n" for answer in answers] or lines, None, text)
 
+    def as_one_case(self) -> "AnswerKey":
+        return AnswerKey([self.text], None, self.text)
+
     @classmethod
     def from_answers(
         cls,

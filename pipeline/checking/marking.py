@@ -61,6 +61,9 @@ def all_cases(key: AnswerKey, each: Mark) -> dict[int, Mark]:
 
 
 def accept_pe(marks: Marks) -> Marks:
+    if marks.decision:  # a checker's PE may be any unreadable output, and not a right answer
+        return marks
+
     def lenient(each: Mark) -> Mark:
         if each.verdict != Verdict.PE:
             return each

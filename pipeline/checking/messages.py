@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pipeline.checking.key import AnswerKey
-from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.checking.verdicts import Decision, Mark, Marks, Verdict
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.common.words import quoted
 
@@ -15,6 +15,15 @@ def describe_mark(each: Mark, expected: str | None = None) -> str:
         parts.append(f"expected {quoted(expected, 100)}")
     detail = "; ".join(filter(None, (", ".join(parts), each.message)))
     return f"{each.verdict}: {detail}" if detail else each.verdict
+
+
+def describe_decision(decision: Decision | None) -> str:
+    """Word a rejection on one line, for staff. Without a decision, it was the tokens'."""
+    if decision is None:
+        return Verdict.WA
+    detail = " ".join(": ".join(filter(None, (decision.message, decision.judge_message))).split())
+    detail = detail if len(detail) <= 400 else f"{detail[:150]} … {detail[-250:]}"
+    return f"{decision.verdict}: {detail}" if detail else decision.verdict
 
 
 def describe_differences(key: AnswerKey, marks: Marks) -> Iterator[Diagnostic]:

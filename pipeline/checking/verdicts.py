@@ -29,11 +29,27 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Decision:
+    """What a checker says of a whole output."""
+
+    verdict: Verdict
+    message: str | None = None  # for the student too
+    judge_message: str | None = None  # for staff alone: it may give the answer away
+    points: float | None = None  # if the checker gave some
+    share: float | None = None  # those over the test's worth, if that is bounded
+
+
+@dataclass(frozen=True)
 class Marks:
     """A mark for each case, by its number, that isn't simply the key's answer; and the file's."""
 
     cases: dict[int, Mark] = field(default_factory=dict)
     file: list[Mark] = field(default_factory=list)
+    decision: Decision | None = None  # of a checker that takes the file whole
+
+    @property
+    def share(self) -> float | None:
+        return self.decision.share if self.decision else None
 
     @property
     def verdicts(self) -> set[Verdict]:

@@ -2,8 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from pipeline.checking.key import AnswerKey
 from pipeline.checking.messages import describe_mark
@@ -37,6 +38,7 @@ class FeedbackNames:
 
 def feedback(
     score: Score,
+    groups: Sequence[Mapping[str, Any]],
     files: Sequence[str],
     keys: Sequence[AnswerKey],
     marks: Sequence[Marks],
@@ -50,8 +52,14 @@ def feedback(
         f"Files passed: {score.files_passed:,} of {score.files_total:,}.",
         *([f"Note: {score.note}"] if score.note else []),
     ]
+    for group in (each for each in groups if each["points"] is not None):
+        most = "" if group["max_points"] is None else f" of {group['max_points']:g}"
+        lines.append(f"{group['group']}: {group['points']:g}{most} points")
     shown: set[str] = set()
     for name, key, each in zip(files, keys, marks, strict=True):
+        if each.decision and each.share is not None and each.share < 1:
+            said = f": {each.decision.message}" if each.passed and each.decision.message else ""
+            lines += ["", f"{name}: the checker gave {100 * each.share:.4g}% of its points{said}"]
         if not each.passed:
             passed = len(key.numbers) - len(each.failed_cases)
             lines += ["", f"{name}: {passed:,} of {len(key.numbers):,} cases passed"]

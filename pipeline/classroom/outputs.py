@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 
+from pipeline.checking.checkers import MarkJob
 from pipeline.checking.marking import all_cases, mark_text, output_limit, whole_file_fault
+from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.classroom.pairing import Pairer, Pairing
+from pipeline.common.errors import FaultFound
 from pipeline.common.progress import Progress
 from pipeline.common.words import counted, listed
+from pipeline.engine.backend import Backend
+from pipeline.engine.scheduling import run_in_order
 from pipeline.files import naming
 from pipeline.files.entries import Unreadable, too_large
 from pipeline.judging.answer_keys import AnswerKeys, KeyedTest
@@ -17,16 +22,25 @@ from pipeline.tasks.task import Task
 
 
 def mark_submissions(
-    submissions: list[Submission], task: Task, keys: AnswerKeys, pairer: Pairer, progress: Progress
+    submissions: list[Submission],
+    task: Task,
+    keys: AnswerKeys,
+    pairer: Pairer,
+    backend: Backend,
+    progress: Progress,
 ) -> Iterator[tuple[Submission, Sequence[Marks]]]:
     """Yield each submission, with notes on its files, and its marks for each test that counts."""
     every_key = [test.key for test in keys.tests]
     counts = [not test.is_left_out for test in keys.tests]
     limit, with_strays = output_limit(every_key), []
     progress.start("Grading", len(submissions), "submissions")
-    for submission in submissions:
-        pairing = pairer.pair(submission.files)
-        marks = _mark_outputs(keys.tests, pairing, task, limit)
+    pairings = [pairer.pair(submission.files) for submission in submissions]
+    items = (
+        (None, each) for own in pairings for each in _mark_outputs(keys.tests, own, task, limit)
+    )
+    marked: Iterator[tuple[None, Marks]] = run_in_order(items, backend)
+    for submission, pairing in zip(submissions, pairings, strict=True):
+        marks = [each for _, each in islice(marked, len(keys.tests))]
         notes = [*submission.notes, *_pairing_notes(submission.files, pairing)]
         if pairing.unmatched or pairing.ambiguous or pairing.passed_over:
             with_strays.append(submission.id)
@@ -50,23 +64,23 @@ def broken_parts(files: Sequence[HandedIn]) -> list[str]:
     return reasons
 
 
-def _mark_outputs(tests: list[KeyedTest], pairing: Pairing, task: Task, limit: int) -> list[Marks]:
+def _mark_outputs(
+    tests: list[KeyedTest], pairing: Pairing, task: Task, limit: int
+) -> Iterator[Marks | MarkJob]:
     broken = broken_parts([file for file in pairing.unmatched if _may_hold_outputs(file)])
-    marks = []
     for index, test in enumerate(tests):
         key = test.key
         if file := pairing.outputs.get(index):
-            marks.append(_mark_file(test, file, task, limit))
+            yield _mark_file(test, file, task, limit)
         elif files := pairing.ambiguous.get(index):
             names = listed([file.path for file in files])
             cause = "could each be this output" if len(files) > 1 else "fits several tests"
-            marks.append(whole_file_fault(key, Verdict.AMBIGUOUS, f"{names} {cause}"))
+            yield whole_file_fault(key, Verdict.AMBIGUOUS, f"{names} {cause}")
         elif broken:
-            marks.append(whole_file_fault(key, Verdict.UNREADABLE, broken[0]))
+            yield whole_file_fault(key, Verdict.UNREADABLE, broken[0])
         else:
             absent = Mark(Verdict.MISSING, message="no output file for this test")
-            marks.append(Marks(all_cases(key, absent), [] if key.numbers else [absent]))
-    return marks
+            yield Marks(all_cases(key, absent), [] if key.numbers else [absent])
 
 
 def _may_hold_outputs(file: HandedIn) -> bool:
@@ -74,13 +88,22 @@ def _may_hold_outputs(file: HandedIn) -> bool:
     return naming.is_archive(name) or naming.is_foreign_archive(name) or "." not in name
 
 
-def _mark_file(test: KeyedTest, file: HandedIn, task: Task, limit: int) -> Marks:
+def _mark_file(test: KeyedTest, file: HandedIn, task: Task, limit: int) -> Marks | MarkJob:
     try:
         text = task.tests.decoder.read(file.entry.read(limit), file.entry.name)
-        return mark_text(test.key, text, task.checker_of(test.name))
     except Unreadable as error:
         verdict = Verdict.OLE if str(error) == too_large(limit) else Verdict.UNREADABLE
         return whole_file_fault(test.key, verdict, f"{file.path} {error}")
+    if isinstance(checker := task.checker_of(test.name), TokenChecker):
+        return mark_text(test.key, text, checker)
+    try:
+        return (
+            Marks()
+            if test.is_left_out
+            else MarkJob(checker, task.tests.read_input(test.input), test.key, text)
+        )
+    except Unreadable as error:
+        raise FaultFound(f"{test.name} {error}, and the checker needs it") from error
 
 
 def _pairing_notes(files: Sequence[HandedIn], pairing: Pairing) -> list[str]:

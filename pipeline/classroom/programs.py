@@ -2,13 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-from pipeline.checking.failed_runs import LEFT_OVER, file_verdict, with_left_over_state
+from pipeline.checking.failed_runs import LEFT_OVER, with_left_over_state
 from pipeline.checking.verdicts import Marks, Verdict
 from pipeline.classroom.outputs import broken_parts
 from pipeline.classroom.pairing import latest_uploads
@@ -16,9 +15,10 @@ from pipeline.common.words import listed
 from pipeline.files import naming
 from pipeline.files.entries import Unreadable
 from pipeline.files.text import Decoder
-from pipeline.judging.expectations import broken_promise
+from pipeline.judging.expectations import broken_promises
 from pipeline.judging.judge import Result
-from pipeline.judging.submissions import HandedIn, NoProgram, Submission
+from pipeline.judging.package_programs import ruled_source
+from pipeline.judging.submissions import NoProgram, Submission
 from pipeline.programs.languages import Languages, other_language
 from pipeline.programs.sources import (
     NoSource,
@@ -29,7 +29,13 @@ from pipeline.programs.sources import (
     is_generated,
     source_of,
 )
-from pipeline.tasks.task import TimeRule
+from pipeline.tasks.solutions import (
+    LEGACY_FOLDER_PROMISES,
+    PackageSolution,
+    Promise,
+    SubmissionRules,
+)
+from pipeline.tasks.task import Task
 
 MAX_SOURCE_BYTES = 4 << 20
 _MAX_SOURCE_FILES = 200
@@ -60,8 +66,19 @@ class SourceFiles:
         return False
 
 
+def own_solutions(submissions: Sequence[Submission], task: Task) -> dict[str, PackageSolution]:
+    """Return those of the package's own solutions that are among the submissions, by id."""
+    homes = {
+        os.path.realpath(e.location): each for each in task.solutions for e in each.files.values()
+    }
+    firsts = (
+        (each.id, each.files[0].entry.location) for each in submissions if each.files and homes
+    )
+    return {name: homes[real] for name, at in firsts if (real := os.path.realpath(at)) in homes}
+
+
 def find_program(
-    submission: Submission, languages: Languages, decoder: Decoder
+    submission: Submission, languages: Languages, decoder: Decoder, rules: SubmissionRules | None
 ) -> Source | NoProgram:
     if not submission.files:
         return NoProgram(Verdict.MISSING, "handed in nothing")
@@ -83,7 +100,10 @@ def find_program(
         if files.setdefault(file.path, text) != text:
             return NoProgram(Verdict.AMBIGUOUS, f"{file.path} was handed in twice")
     try:
-        return source_of(_headers_beside(submission, files, languages, decoder) | files, languages)
+        files = _headers_beside(submission, files, languages, decoder) | files
+        if rules and any(map(languages.of, files)):
+            return ruled_source(files, rules, languages, decoder)
+        return source_of(files, languages)
     except SeveralPrograms as error:
         return NoProgram(Verdict.AMBIGUOUS, str(error))
     except NoSource:
@@ -96,14 +116,6 @@ def find_program(
         return NoProgram(
             Verdict.MISSING, f"no source file ({', '.join(languages.extensions)}) among {found}"
         )
-
-
-def find_solutions(
-    rule: TimeRule, languages: Languages, decoder: Decoder
-) -> dict[str, Source | NoProgram]:
-    """Find the programs of a package from which its time limit follows."""
-    files = {name: list(starmap(HandedIn, own.items())) for name, own in rule.solutions.items()}
-    return {n: find_program(Submission(n, own), languages, decoder) for n, own in files.items()}
 
 
 def _headers_beside(
@@ -126,6 +138,7 @@ def _headers_beside(
 def mark_programs(
     judged: Iterable[tuple[Submission, list[Result]]],
     add_executions: Callable[[Iterable[dict[str, Any]]], None],
+    solutions: Mapping[str, PackageSolution],
 ) -> Iterator[tuple[Submission, Sequence[Marks]]]:
     """Yield each submission, with notes on its runs, and its marks for each whole file."""
     for submission, results in judged:
@@ -140,6 +153,13 @@ def mark_programs(
             submission = submission.with_note("handed in nothing")
         if any(LEFT_OVER in (each.message or "") for file in marks for each in file.cases.values()):
             submission = submission.with_note(f"some cases pass alone: {LEFT_OVER}")
-        if note := broken_promise(submission.name, set(map(file_verdict, marks))):
-            submission = submission.with_note(note)
+        category, slash, _ = submission.name.partition("/")
+        promises: Sequence[Promise] = ()
+        if solution := solutions.get(submission.id):
+            category, promises = solution.expected, solution.promises
+        elif slash and category in LEGACY_FOLDER_PROMISES:
+            promises = [LEGACY_FOLDER_PROMISES[category]]
+        by_test = {result.input.file: each for result, each in zip(whole, marks, strict=True)}
+        if any(broken_promises(promises, by_test, None)):
+            submission = submission.with_note(f"doesn't belong in {category}")
         yield submission, marks

@@ -15,7 +15,7 @@ from pipeline.cli.exit_codes import run_for_exit_code
 from pipeline.options.option import Option, check_options, flag_of, options_of
 
 _PANELS = {
-    "Tests and answers": ("solve", "validate", "generate", "show"),
+    "Tests and answers": ("solve", "validate", "generate", "verify", "show"),
     "Submissions": ("grade", "judge", "stress", "checker"),
     "Analysis": ("report",),
 }

@@ -9,7 +9,7 @@ from pipeline.options.declarations import GenerateOptions
 
 
 def generate(console: Console, **options: Unpack[GenerateOptions]) -> int:
-    """Write a test set for --problem, with its answers. The same seed gives the same bytes."""
+    """Write a test set, from --problem or from --generator and --solver, with its answers."""
     from pipeline.commands.generate import run
 
     with console:

@@ -29,6 +29,8 @@ def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool
     terminal.faults(
         unjudged, len(unjudged), verbose=verbose, where=str(summary.folder / "scores.csv")
     )
+    if summary.checker_fault:
+        terminal.error(summary.checker_fault)
     if not quiet:
         _print_scores(summary, verbose=verbose)
         if summary.hardest:

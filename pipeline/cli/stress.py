@@ -18,7 +18,7 @@ def stress(
     program: Annotated[str, Argument(metavar="PROGRAM", help="A source file or an executable.")],
     **options: Unpack[StressOptions],
 ) -> int:
-    """Find an input of --problem that a program fails, and shrink it."""
+    """Find a generated input that a program fails, and shrink it."""
     from pipeline.commands.stress import NAME, run
 
     with console:

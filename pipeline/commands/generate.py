@@ -1,21 +1,29 @@
 """`generate`: a test set with its answers. The same seed gives the same bytes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
+from pipeline.common.errors import CasewiseError
 from pipeline.common.progress import Progress
 from pipeline.engine.scheduling import run_in_order
 from pipeline.options.declarations import GenerateOptions
 from pipeline.options.option import as_path, check_count, command
 from pipeline.options.resolve import open_task
 from pipeline.solving.generated_inputs import InputMaker
-from pipeline.solving.test_plan import choose_families, plan_files
+from pipeline.solving.test_plan import (
+    GenerateJob,
+    MadeTest,
+    PrintFileJob,
+    choose_families,
+    plan_files,
+    plan_printed_files,
+)
 from pipeline.store.folder import open_run_folder
 from pipeline.store.run import Run
 
-_USUAL_CASES = 20
+_USUAL_CASES, _USUAL_FILES = 20, 10
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,7 @@ class GenerateSummary:
 
 @command
 def generate(**options: Unpack[GenerateOptions]) -> Run:
-    """Write a test set for `problem`, as `casewise generate` does. It is in the run's `path`."""
+    """Write a test set, as `casewise generate` does. It is in the run's `path`."""
     return Run(run(options, Progress()).folder)
 
 
@@ -37,18 +45,29 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
     size = None if options["size"] is None else str(options["size"])
     with open_task(options, (), progress) as (task, backend):
         maker = InputMaker.of(task)
-        families = choose_families(maker, asked, has_size=bool(size))
-        most = maker.generator.most_cases
-        files = options["files"] or len(families)
-        cases = (most or _USUAL_CASES) if options["cases"] is None else options["cases"]
-        check_count("--cases", cases, most or 1_000_000)
-        jobs = plan_files(maker, families, size, options["seed"], files, cases)
+        jobs: Sequence[GenerateJob | PrintFileJob]
+        if maker.prints_files:
+            if asked or options["cases"] is not None:
+                raise CasewiseError(
+                    "--generator prints whole files, so --family and --cases can't apply"
+                )
+            files, cases = options["files"] or _USUAL_FILES, None
+            jobs = plan_printed_files(maker, size, options["seed"], files)
+        else:
+            families = choose_families(maker, asked, has_size=bool(size))
+            most = maker.case_generator.most_cases
+            files = options["files"] or len(families)
+            cases = (most or _USUAL_CASES) if options["cases"] is None else options["cases"]
+            check_count("--cases", cases, most or 1_000_000)
+            jobs = plan_files(maker, families, size, options["seed"], files, cases)
         out, paths = as_path(options["out"]), [Path(maker.name)]
         with open_run_folder(out, "generate", paths, force=options["force"]) as folder:
             progress.start("Generating", files, "files")
-            made: Iterator[tuple[str, tuple[bytes, bytes]]]
+            made: Iterator[tuple[str, MadeTest]]
             made, written = run_in_order(((job.name, job) for job in jobs), backend), []
-            for name, texts in made:
+            total = 0
+            for name, (*texts, count) in made:
+                total += count
                 for ending, text in zip((".in", ".ans"), texts, strict=True):
                     written.append((name + ending, file := folder.new_file()))
                     file.write(text)
@@ -60,4 +79,4 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
             for name, file in written:
                 folder.put(name, file)
             folder.finish(faults=0)
-    return GenerateSummary(folder.path, [name for name, _ in written[::2]], files * cases)
+    return GenerateSummary(folder.path, [name for name, _ in written[::2]], total)

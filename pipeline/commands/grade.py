@@ -41,11 +41,12 @@ def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSu
         out = as_path(options["out"])
         with open_run_folder(out, "grade", paths, force=options["force"]) as folder:
             keys = answer_keys(options, task, backend, progress, for_files=True)
-            backend.close()
             pairer = Pairer([test.name for test in keys.tests])
             limit = output_limit([test.key for test in keys.tests])
             with open_hand_ins(options, paths, task, pairer, limit) as found:
-                gradebook = Gradebook(folder, keys, found, marking_scheme(options))
+                gradebook = Gradebook(folder, keys, found, marking_scheme(options), task.grading)
                 folder.begin("grade", paths, recorded_options(options, task, backend), resume=False)
-                gradebook.write(mark_submissions(found.submissions, task, keys, pairer, progress))
+                gradebook.write(
+                    mark_submissions(found.submissions, task, keys, pairer, backend, progress)
+                )
             return gradebook.finish(task.tests)

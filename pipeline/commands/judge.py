@@ -11,19 +11,22 @@ from pipeline.classroom.programs import (
     MAX_SOURCE_BYTES,
     SourceFiles,
     find_program,
-    find_solutions,
     mark_programs,
+    own_solutions,
 )
 from pipeline.common.progress import Progress
 from pipeline.common.words import counted
 from pipeline.files.walking import stat_path
 from pipeline.judging.inputs import prepare_inputs
-from pipeline.judging.judge import Judge
-from pipeline.judging.time_limit import with_implied_time_limit
+from pipeline.judging.judge import Entrant, Judge, probe_tools
+from pipeline.judging.lazy import LazyJudge
+from pipeline.judging.package_programs import solution_source
+from pipeline.judging.time_limit import time_solutions
 from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_ins
 from pipeline.options.declarations import JudgeOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
-from pipeline.options.resolve import languages_of, open_task, recorded_options, runner_of
+from pipeline.options.own_programs import languages_of, runner_of
+from pipeline.options.resolve import open_task, recorded_options
 from pipeline.packages.stages import Stage
 from pipeline.store import run_log
 from pipeline.store.folder import latest_run_of, open_run_folder
@@ -55,27 +58,44 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
             task, backend = enter(open_task(options, [tests], progress, stage=Stage.JUDGE))
         decoder, matcher = task.tests.decoder, SourceFiles(languages)
         found = enter(open_hand_ins(options, paths, task, matcher, MAX_SOURCE_BYTES))
-        sources = [(each, find_program(each, languages, decoder)) for each in found.submissions]
+        rules, own = task.submission_rules, own_solutions(found.submissions, task)
+        solutions = [
+            (e, solution_source(e, rules, languages, decoder)) for e in task.solutions if rules
+        ]
+        by_name = {solution.name: source for solution, source in solutions}
+        sources = [
+            (
+                each,
+                by_name[own[each.id].name]
+                if each.id in own
+                else find_program(each, languages, decoder, rules),
+            )
+            for each in found.submissions
+        ]
         if options["dry_run"]:
             return list_programs(found.layout, sources)
         folder = enter(open_run_folder(out, "judge", paths, force=options["force"]))
         folder.check_free([*table_files("executions"), run_log.NAME])
         runner = runner_of(options, hidden=(*paths, tests.parent, folder.path.absolute()))
-        judge = Judge(sources, task.limits, runner, backend)
+        tools = probe_tools((source for _, source in (*sources, *solutions)), runner, backend)
         keys = answer_keys(options, task, backend, progress, for_files=False)
         inputs = enter(prepare_inputs(keys.marked, task, progress, per_case=options["per_case"]))
-        if rule := task.time_rule:
-            solutions = find_solutions(rule, languages, decoder)
-            judge.limits = with_implied_time_limit(
-                task.limits, rule, solutions, inputs, runner, backend, progress
-            )
-            task = replace(task, limits=judge.limits)
-        gradebook = Gradebook(folder, keys, found, marking_scheme(options))
-        log = enter(run_log.RunLog(folder, resume=resume))
+        gradebook = Gradebook(folder, keys, found, marking_scheme(options), task.grading)
+        judge = Judge(
+            tools, runner, backend, log := enter(run_log.open_run_log(folder, resume=resume))
+        )
         folder.begin("judge", paths, recorded_options(options, task, backend), resume=resume)
+        if task.time_rule and task.time_rule.resolution:
+            timer = LazyJudge(
+                judge, {each.file: each for each in inputs if not each.case}, progress
+            )
+            limits = time_solutions(task.time_rule, solutions, task.limits, timer, progress)
+            task, judge.runs, judge.reused = replace(task, limits=limits), 0, 0
+        entrants = [Entrant(*each, task.limits) for each in sources]
         with backend, write_table(folder, "executions") as executions:
-            gradebook.write(mark_programs(judge.judge(inputs, log, progress), executions.add_rows))
-        log.publish()
+            judged = judge.judge(entrants, inputs, progress)
+            gradebook.write(mark_programs(judged, executions.add_rows, own))
+        run_log.publish(log, folder)
         if resume:
             progress.note([f"Reused {judge.reused:,} of {counted(judge.runs, 'run')}."])
-        return gradebook.finish(task.tests)
+        return gradebook.finish(task.tests, options=recorded_options(options, task, backend))

@@ -23,7 +23,7 @@ _SOURCE = "standard input"
 def run(chunks: Iterable[bytes], options: Options, progress: Progress) -> Iterator[bytes]:
     """Yield the answer file in pieces. Raises FaultFound at the first case without an answer."""
     with open_task(options, (), progress) as (task, backend):
-        yield from _solve(chunks, task, backend, progress)
+        yield from _solve(chunks, task.for_test(""), backend, progress)
 
 
 def _solve(

@@ -16,12 +16,14 @@ from pipeline.judging.runs import Check, RunJob, Stdin
 from pipeline.judging.stress import StressTester, Trial
 from pipeline.options.declarations import StressOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
-from pipeline.options.resolve import languages_of, open_task, recorded_options, runner_of
+from pipeline.options.own_programs import languages_of, runner_of
+from pipeline.options.resolve import open_task, recorded_options
 from pipeline.programs.execution import Ending
 from pipeline.programs.jobs import BuildJob, ProbeJob, must_compile
 from pipeline.programs.sources import EXECUTABLE, read_program
 from pipeline.solving.generated_inputs import InputMaker
 from pipeline.solving.jobs import DrawJob
+from pipeline.solving.test_plan import parse_sizes
 from pipeline.store.folder import open_run_folder
 from pipeline.tasks.task import Task
 
@@ -54,7 +56,7 @@ class StressResult:
 
 @command
 def stress(program: PathLike, **options: Unpack[StressOptions]) -> StressResult:
-    """Search for an input of `problem` that `program` fails, as `casewise stress` does."""
+    """Search for an input that `program` fails, as `casewise stress` does."""
     result = run(as_paths(program)[0], options, Progress(), None)
     return replace(result, path=result.path and result.path.absolute())
 
@@ -71,8 +73,11 @@ def run(path: Path, options: StressOptions, progress: Progress, width: int | Non
         runner = runner_of(options, hidden=(path.parent, folder.path.absolute()))
         backend.call(ProbeJob(runner, ()))
         must_compile(path.name, backend.call(BuildJob(runner, source)))
-        job = RunJob(runner, source, Stdin(b""), Check(AnswerKey([]), task.checker), task.limits)
-        tester, found = StressTester(maker, job, options["seed"], backend, progress), None
+        check = Check(AnswerKey([]), task.rules.checker)
+        job = RunJob(runner, source, Stdin(b""), check, task.limits, task.rules.setup)
+        bounds = None if maker.prints_files else maker.case_generator.sizes
+        sizes = None if options["size"] is None else parse_sizes(str(options["size"]), bounds)
+        tester, found = StressTester(maker, job, options["seed"], sizes, backend, progress), None
         if failure := tester.search(options["seconds"]):
             failure = tester.shrink(failure, max(options["seconds"], _LEAST_SHRINKING_SECONDS))
             found = _describe(failure, task, backend, progress, width)
@@ -97,6 +102,8 @@ def _describe(
     message = describe_mark(marks.file[0]) if marks.file else ""
     if case and execution.ending is Ending.OK:
         message = describe_mark(marks.cases[case], key.shown(case))
+    if marks.decision and marks.decision.judge_message:
+        message += f"; the checker says: {marks.decision.judge_message}"
     drawing = None
     try:
         if task.drawer and task.solver:

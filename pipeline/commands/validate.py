@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from pipeline.common.diagnostics import Diagnostic
+from pipeline.common.errors import CasewiseError
 from pipeline.common.progress import Progress
 from pipeline.files.entries import Skipped
 from pipeline.options.declarations import ValidateOptions
@@ -19,6 +21,7 @@ from pipeline.store.folder import open_run_folder
 from pipeline.store.run import as_frame
 from pipeline.store.schemas import TABLES, table_files
 from pipeline.tasks.recognition import Recogniser
+from pipeline.tasks.task import NO_PROBLEM
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,7 +51,9 @@ def validate(
     found: list[Diagnostic] = []
     summary = run(as_paths([*as_paths(paths), *more_paths]), options, Progress(), found.append)
     path = summary.folder and summary.folder.absolute()
-    return Validation(not summary.errors, path, as_frame(map(_row, found), TABLES["findings"]))
+    return Validation(
+        not summary.errors, path, as_frame((each.row for each in found), TABLES["findings"])
+    )
 
 
 def run(
@@ -61,7 +66,12 @@ def run(
         task, backend = stack.enter_context(
             open_task(options, paths, progress, stage=Stage.COMPARE)
         )
-        Recogniser(task, backend).require_any_input()
+        rules = task.rules, *task.test_rules.values()
+        has_validator = any(each.validators for each in rules)
+        is_optional = bool(task.tests.packages or has_validator or options["checker"])
+        if task.name == NO_PROBLEM and not is_optional:
+            raise CasewiseError("--problem none has no solver; give --validator or --checker")
+        Recogniser(task, backend, is_optional=is_optional).require_any_input()
         folder = writer = None
         if out := as_path(options["out"]):
             from pipeline.store.tables import write_table
@@ -71,21 +81,28 @@ def run(
             folder.check_free(table_files("findings"))
             folder.begin("validate", paths, recorded_options(options, task, backend), resume=False)
             writer = tables.enter_context(write_table(folder, "findings"))
-        if task.validator_warning:
+        if task.validator_warning and not has_validator:
             progress.warn(task.validator_warning)
-        solver, validator = FileSolver(task, backend, progress, validates=True), TestValidator(task)
-        for found in validator.validate(solver.solve(task.tests.files, "Validating")):
+        elif is_optional and not (has_validator or task.solver):
+            progress.warn("no validator checks the inputs' bounds; --validator names one")
+        solver = FileSolver(task, backend, progress, validates=True, is_optional=is_optional)
+        validator = TestValidator(task, backend)
+        findings = validator.validate(solver.solve(task.tests.files, "Validating"))
+        if is_optional:
+            from pipeline.solving.answer_checks import check_tests
+
+            findings = chain(
+                findings, validator.count(check_tests(validator.tests, task, backend, progress))
+            )
+        for found in findings:
             on_found(found)
             if writer:
-                writer.add_rows([_row(found)])
+                writer.add_rows([found.row])
         tables.close()
         errors = sum(each.errors for each in validator.totals.values())
         if folder:
             facts = {"solver": solver.facts(), "guessed_encodings": task.tests.decoder.guesses}
             folder.finish(**facts, faults=errors, inputs=validator.inputs)
-    problems = list(map(str, solver.tasks))
+    names = dict.fromkeys(own.program.name for each in rules for own in each.validators)
+    problems = [*map(str, solver.tasks), *names]
     return ValidateSummary(out, errors, validator.totals, problems, task.tests.skipped)
-
-
-def _row(found: Diagnostic) -> dict[str, object]:
-    return {**vars(found), "severity": "error" if found.is_error else "warning"}

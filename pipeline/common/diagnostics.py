@@ -30,6 +30,11 @@ class Diagnostic:
     def is_fatal(self) -> bool:
         return self.severity in (Severity.INVALID, Severity.FAILED)
 
+    @property
+    def row(self) -> dict[str, object]:
+        """Its row of `findings`."""
+        return {**vars(self), "severity": "error" if self.is_error else "warning"}
+
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"
 

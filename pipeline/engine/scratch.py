@@ -65,6 +65,9 @@ def remove_tree(path: Path) -> None:
     """Remove a folder, even one in which a program has taken our permissions away."""
     import shutil
 
+    with suppress(OSError):
+        if not path.is_symlink():
+            path.chmod(0o700)
     for parent, folders, _ in os.walk(path):
         for child in (Path(parent, name) for name in folders):
             with suppress(OSError):

@@ -24,6 +24,7 @@ class InputFile:
     answers: tuple[Entry, ...] = ()
     has_rival: bool = False  # its answer's usual name belongs to another input
     is_verbatim: bool = False  # judged programs get its bytes, and must match its answer's
+    example: Entry | None = None  # the output that a package's statement shows
 
     @property
     def name(self) -> str:
@@ -106,11 +107,10 @@ def _within_package_tests(
     """Keep only the packages' tests; their other inputs may be invalid on purpose."""
     outside: set[str] = set()
     for package in packages:
-        folders = package.test_folders
-        own = (entry for entry in package.files.values() if entry.location not in named)
-        names = {entry.name for entry in own if not entry.name.startswith(folders)} - outside
-        shown = " and ".join(folder.removeprefix(package.root).rstrip("/") for folder in folders)
-        walker.skipped += [Skipped(n, f"outside the package's {shown}") for n in sorted(names)]
+        others = (entry for path, entry in package.files.items() if not package.may_be_test(path))
+        names = {entry.name for entry in others if entry.location not in named} - outside
+        shown = " and ".join(f.removeprefix(package.root).rstrip("/") for f in package.test_folders)
+        walker.skipped += [Skipped(n, f"no test in the package's {shown}") for n in sorted(names)]
         outside |= names
     return [entry for entry in walker.entries if entry.name not in outside]
 
@@ -118,7 +118,8 @@ def _within_package_tests(
 def _as_icpc_test(test: InputFile) -> InputFile:
     """Beside an `.ans`, an `.out` is only the statement's example."""
     keys = tuple(each for each in test.answers if each.name.endswith(".ans"))
-    return replace(test, answers=keys or test.answers, is_verbatim=True)
+    example = next((each for each in test.answers if keys and each not in keys), None)
+    return replace(test, answers=keys or test.answers, is_verbatim=True, example=example)
 
 
 def _neighbours(paths: Sequence[Path]) -> list[Entry]:

@@ -36,6 +36,10 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
+def is_plain_name(name: str) -> bool:
+    return name not in ("", ".", "..") and not re.search(r"[/\\\0]", name)
+
+
 def is_clutter(base_name: str) -> bool:
     return base_name.lower().partition(".")[0] in _CLUTTER
 

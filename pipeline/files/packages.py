@@ -19,6 +19,10 @@ class Package:
     def test_folders(self) -> tuple[str, ...]:
         return tuple(self.root + folder for folder in _TEST_FOLDERS[self.kind])
 
+    def may_be_test(self, path: str) -> bool:
+        """Say whether a file may be an input or an answer."""
+        return path.startswith(_TEST_FOLDERS[self.kind]) and ".files/" not in path
+
     def under(self, folder: str) -> dict[str, Entry]:
         start = f"{folder}/"
         return {p.removeprefix(start): e for p, e in self.files.items() if p.startswith(start)}
@@ -29,9 +33,10 @@ def find_packages(entries: Sequence[Entry]) -> list[Package]:
     found: dict[str, Package] = {}
     marks = [entry for entry in entries if entry.base_name in _TEST_FOLDERS]
     # A package that was converted from Polygon's may keep its `problem.xml`.
-    for mark in sorted(marks, key=lambda entry: entry.base_name != ICPC):
+    for mark in sorted(marks, key=lambda entry: (entry.name.count("/"), entry.base_name != ICPC)):
         root = mark.name.removesuffix(mark.base_name)
         files = {e.name.removeprefix(root): e for e in entries if e.name.startswith(root)}
-        if any(path.startswith(_TEST_FOLDERS[mark.base_name]) for path in files):
-            found.setdefault(root, Package(root, mark.base_name, files))
+        is_inside = any(root.startswith(other) for other in found)  # as its own export may be
+        if not is_inside and any(path.startswith(_TEST_FOLDERS[mark.base_name]) for path in files):
+            found[root] = Package(root, mark.base_name, files)
     return list(found.values())

@@ -25,6 +25,13 @@ class TestSet:
     decoder: Decoder
     packages: Sequence[Package] = ()
 
+    def read_input(self, test: InputFile, *, plain_spaces: bool = False) -> bytes:
+        """Return the test as a problem's own programs get it. Raises Unreadable."""
+        chunks = test.entry.chunks()
+        if not test.is_verbatim or plain_spaces:
+            chunks = self.decoder.stream(chunks, test.name, plain_spaces=plain_spaces)
+        return b"".join(chunks)
+
     def none_found(self, skipped: Sequence[Skipped]) -> CasewiseError:
         message = f"no inputs found in {listed([shown_path(path) for path in self.paths], 3)}"
         if skipped:
@@ -48,7 +55,12 @@ def run_folder_reason(folder: Path) -> str | None:
 
 @contextmanager
 def find_tests(
-    paths: Sequence[Path], glob: str | None, decoder: Decoder, *, or_answers: bool = False
+    paths: Sequence[Path],
+    glob: str | None,
+    decoder: Decoder,
+    *,
+    or_answers: bool = False,
+    may_be_empty: bool = False,
 ) -> Iterator[TestSet]:
     """Find the tests. With `or_answers`, answer files stand for them if there are no inputs."""
     if not paths:
@@ -64,6 +76,6 @@ def find_tests(
         tests.skipped[:] = [each for each in tests.skipped if each.name != NAME]
         if or_answers and not any(test.certain or test.answers for test in tests.files):
             tests.files = lone_answers(walker) or tests.files
-        if not tests.files:
+        if not (tests.files or may_be_empty):
             raise tests.none_found(tests.skipped)
         yield tests

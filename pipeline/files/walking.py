@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pipeline.files.archives import ArchiveReader
 
 LINK_REFUSED = "is a link, which is never followed"
+LINKED_FOLDER = "a link to a folder that is read already"
 NOT_A_FILE = "is a pipe, a socket or a device, not a file"
 
 
@@ -73,7 +74,7 @@ class Walker:
             status = Path(folder).stat()
             if (status.st_dev, status.st_ino) in self._visited:
                 if Path(folder).is_symlink():
-                    self.skipped.append(Skipped(prefix, "a link to a folder that is read already"))
+                    self.skipped.append(Skipped(prefix, LINKED_FOLDER))
                 return
             self._visited.add((status.st_dev, status.st_ino))
             children = sorted(os.scandir(folder), key=lambda child: child.name)

@@ -8,6 +8,8 @@ from pipeline.cases.split import Match
 from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import mark
 from pipeline.checking.messages import describe_differences
+from pipeline.checking.program_checker import Interactor, ProgramChecker
+from pipeline.checking.tokens import TokenChecker
 from pipeline.common.diagnostics import place
 from pipeline.common.errors import FaultFound
 from pipeline.common.progress import Progress
@@ -17,6 +19,7 @@ from pipeline.files.answers import read_answer
 from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Skipped, Unreadable
 from pipeline.files.text import with_plain_spaces
+from pipeline.solving.answer_checks import hold_solver_to_answer
 from pipeline.solving.files import FileSolver, SolvedFile
 from pipeline.solving.jobs import Solved
 from pipeline.tasks.recognition import Recogniser
@@ -96,7 +99,7 @@ def build_keys(
     Handed-in files are read with plain spaces, so a key `for_files` is too. A program's isn't.
     """
     tests, solved = choose_tests(task, backend)
-    builder = _KeyBuilder(task, trust_answers=trust_answers, for_files=for_files)
+    builder = _KeyBuilder(task, backend, trust_answers=trust_answers, for_files=for_files)
     solver = FileSolver(task, backend, progress, finds_disputes=True)
     keyed = {file.name: builder.from_solver(file) for file in solver.solve(solved, "Solving")}
     keys = builder.keys
@@ -120,14 +123,32 @@ def _with_plain_spaces(key: AnswerKey) -> AnswerKey:
 
 
 class _KeyBuilder:
-    def __init__(self, task: Task, *, trust_answers: bool, for_files: bool) -> None:
+    def __init__(
+        self, task: Task, backend: Backend, *, trust_answers: bool, for_files: bool
+    ) -> None:
         self.keys = AnswerKeys()
         self._task, self._trust_answers, self._for_files = task, trust_answers, for_files
+        self._backend, self._has_answers = backend, any(t.answers for t in task.tests.files)
         self._disagreements: list[str] = []
 
     def from_answer_file(self, test: InputFile) -> KeyedTest:
         verbatim = test.is_verbatim and not self._for_files
         text = self._answer_text(test, plain_spaces=self._for_files, verbatim=verbatim)
+        checker = self._task.rules_of(test.name).checker
+        # A checker may need no answers. But where other tests have them, this one's is missing.
+        if (
+            not test.answers
+            and not test.entry.fault
+            and (
+                isinstance(checker, Interactor)
+                or (
+                    isinstance(checker, ProgramChecker)
+                    and not self._has_answers
+                    and not self._task.tests.packages
+                )
+            )
+        ):
+            text = b""
         if text is None:
             if not test.answers:
                 self.keys.left_out.append(
@@ -139,7 +160,11 @@ class _KeyBuilder:
             content = test.entry.content_hash()
         except Unreadable:
             content = None  # `grade` doesn't need the input
-        return KeyedTest(test, AnswerKey.from_text(text), hash=content)
+        key = AnswerKey.from_text(text)
+        is_whole = isinstance(checker, Interactor) or not (
+            key.label or isinstance(checker, TokenChecker)
+        )
+        return KeyedTest(test, key.as_one_case() if is_whole else key, hash=content)
 
     def _answer_text(
         self, test: InputFile, *, plain_spaces: bool, verbatim: bool = False
@@ -165,7 +190,10 @@ class _KeyBuilder:
         test, key = file.opened.test, file.answer_key() if file.task else AnswerKey([])
         plain = self._for_files or bool(file.task and file.task.plain_spaces)
         key = _with_plain_spaces(key) if self._for_files else key
-        if file.task and (text := self._answer_text(test, plain_spaces=plain)) is not None:
+        is_by_tokens = isinstance(self._task.checker_of(test.name), TokenChecker)
+        if file.task and not is_by_tokens:
+            key = self._key_for_checker(test, key, file.task)
+        elif file.task and (text := self._answer_text(test, plain_spaces=plain)) is not None:
             key = self._reconcile(test, key, text)
         elif test.answers:
             key = AnswerKey([])
@@ -179,8 +207,25 @@ class _KeyBuilder:
                 self.keys.left_out.append(f"{place(file.name, file.cases + index + 1)}: {fault}")
                 outcomes.answer[index] = None
 
+    def _key_for_checker(self, test: InputFile, key: AnswerKey, task: Task) -> AnswerKey:
+        """A checker takes a file whole, and an answer file in a form that it alone may know."""
+        text = self._answer_text(test, plain_spaces=task.plain_spaces)
+        if key.text is None or (text is None and test.answers):
+            return AnswerKey([])
+        if text is not None and text != key.text:
+            fault = hold_solver_to_answer(test, key.text, text, task, self._backend)
+            if fault and self._trust_answers:
+                self.keys.unchecked.append(test.name)
+            elif fault:
+                self._disagreements.append(f"{test.answers[0].name}: {fault}")
+            if text.split() != key.text.split():
+                key = AnswerKey.from_text(text)
+                return key if key.label else key.as_one_case()
+        return key if key.label or task.split_check or task.label is not None else key.as_one_case()
+
     def _reconcile(self, test: InputFile, key: AnswerKey, text: bytes) -> AnswerKey:
         checker = self._task.checker_of(test.name)
+        assert isinstance(checker, TokenChecker)
         lenient = replace(checker, case_sensitive=False, space_sensitive=False)
         differences = list(describe_differences(key, mark(key, text, lenient)))
         if not differences:

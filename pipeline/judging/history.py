@@ -1,53 +1,100 @@
 """The runs of earlier commands, and when one of them may stand for a new run."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import astuple, dataclass
+from typing import Any, NamedTuple
 
+from pipeline.checking.verdicts import Decision, Mark, Marks, Verdict
 from pipeline.judging.runs import Check, Run
-from pipeline.programs.execution import MIB, Ending, Execution
-from pipeline.store.run_log import RunLog
+from pipeline.programs.execution import CLOSE_SHARE, MIB, Ending, Execution, RunLimits
+from pipeline.store.run_log import Record, RunLog
 
 
 class EarlierRun(NamedTuple):
     run: Run
-    is_repeated: bool
+    record: Record
+    marks: Marks | None  # if a checker program has decided it for this very check
 
 
 @dataclass(frozen=True)
 class History:
-    """A run's key stands for its program, its input and its time and memory limits."""
+    """A run's key stands for its program, its input, and its limits other than these checked."""
 
     log: RunLog
 
-    def has(self, key: str, check: Check) -> bool:
+    def has(self, key: str, limits: RunLimits) -> bool:
         record = self.log.earlier(key)
         if record is None:
             return False
-        # The output limit follows the answer. Another one matters only to a run that met it.
-        limits = {check.output_bytes, record["output_limit"]}
-        return len(limits) == 1 or record["output_bytes"] <= min(limits)
+        # Another limit on output or time matters only to a run that came near it.
+        sizes, run = {limits.output_bytes, record["output_limit"]}, record["execution"]
+        is_quick = (
+            run["ending"] != Ending.TIME
+            and (run["cpu_ns"] or 0) <= CLOSE_SHARE * limits.cpu_seconds * 1e9
+            and (run["wall_ns"] or 0) <= CLOSE_SHARE * limits.wall_seconds * 1e9
+        )
+        is_in_time = is_quick or record["time_limits"] == _time_limits(limits)
+        return is_in_time and (len(sizes) == 1 or record["output_bytes"] <= min(sizes))
 
-    def find(self, key: str, check: Check) -> EarlierRun | None:
+    def find(self, key: str, check: Check, limits: RunLimits) -> EarlierRun | None:
         record = self.log.earlier(key)
-        if record is None or not self.has(key, check):
+        if record is None or not self.has(key, limits):
             return None
         fields = record["execution"]
         execution = Execution(**fields | {"ending": Ending(fields["ending"])})
         run = Run(execution, self.log.output(record), record["output"], record["output_bytes"])
-        return EarlierRun(run, record["repeated"])
+        is_marked = "marks" in record and record["check"] == check.digest
+        return EarlierRun(run, record, _decode(*record["marks"]) if is_marked else None)
 
-    def add(self, key: str, check: Check, run: Run, *, is_repeated: bool) -> None:
+    def add(
+        self,
+        key: str,
+        check: Check,
+        record: Record,
+        run: Run,
+        marks: Marks,
+        *,
+        is_needed_again: bool,
+    ) -> None:
         # An output far larger than the answer, even compressed, is cheaper to print again.
         is_large = len(run.packed_output) >= MIB + 2 * len(check.key.text or b"")
-        if is_large or run.execution.ending is Ending.NOT_RUN:
+        is_sound = Verdict.JE not in marks.verdicts
+        if (
+            is_large
+            or run.execution.ending is Ending.NOT_RUN
+            or (check.is_interactive and not is_sound)
+        ):
             return
-        fields = {name: value for name, value in vars(run.execution).items() if name != "output"}
-        record = {
-            "key": key,
-            "execution": fields if run.execution.exit_code else fields | {"errors": ""},
-            "output": run.output_digest,
-            "output_bytes": run.output_bytes,
-            "output_limit": check.output_bytes,
-            "repeated": is_repeated,
-        }
-        self.log.append(record, run.packed_output)
+        record = {name: value for name, value in record.items() if name not in ("check", "marks")}
+        if marks.decision and is_sound:
+            record |= {"check": check.digest, "marks": _encode(marks)}
+        self.log.append(record | {"key": key}, run.packed_output, is_needed_again=is_needed_again)
+
+
+def record_of(run: Run, limits: RunLimits, *, is_repeated: bool) -> Record:
+    fields = {name: value for name, value in vars(run.execution).items() if name != "output"}
+    return {
+        "execution": fields if run.execution.exit_code else fields | {"errors": ""},
+        "output": run.output_digest,
+        "output_bytes": run.output_bytes,
+        "output_limit": limits.output_bytes,
+        "time_limits": _time_limits(limits),
+        "repeated": is_repeated,
+    }
+
+
+def _time_limits(limits: RunLimits) -> list[float]:
+    return [limits.cpu_seconds, limits.overrun]
+
+
+def _encode(marks: Marks) -> list[Any]:
+    assert marks.decision
+    cases = [(case, astuple(each)) for case, each in marks.cases.items()]
+    return [cases, list(map(astuple, marks.file)), astuple(marks.decision)]
+
+
+def _decode(cases: list[Any], file: list[Any], decision: list[Any]) -> Marks:
+    def mark(fields: list[Any]) -> Mark:
+        return Mark(Verdict(fields[0]), *fields[1:])
+
+    marked = {case: mark(fields) for case, fields in cases}
+    return Marks(marked, list(map(mark, file)), Decision(Verdict(decision[0]), *decision[1:]))

@@ -21,8 +21,9 @@ from pipeline.files.text import with_plain_spaces
 from pipeline.judging.answer_keys import KeyedTest
 from pipeline.judging.runs import Check, RunJob, Stdin
 from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.setup import RunSetup
 from pipeline.programs.sources import Source
-from pipeline.tasks.task import Limits, Task
+from pipeline.tasks.task import Limits, Task, TestRules
 
 _BYTES_IN_MEMORY = 32 << 20
 
@@ -36,10 +37,14 @@ class ProgramInput:
     size: int | None
     sha256: str
     open: Callable[[], IO[bytes]]
+    setup: RunSetup
+
+    def read(self) -> Stdin:
+        with self.open() as file:
+            return Stdin(file.read(), self.sha256)
 
     def job(self, runner: ProgramRunner, source: Source, limits: Limits) -> RunJob:
-        with self.open() as file:
-            return RunJob(runner, source, Stdin(file.read(), self.sha256), self.check, limits)
+        return RunJob(runner, source, self.read(), self.check, limits, self.setup)
 
 
 @contextmanager
@@ -60,7 +65,7 @@ def prepare_inputs(
             text = _read(test, task)
             if test.is_verbatim and any(map(_is_unclean, (text, test.key.text or b""))):
                 unclean.append(test.name)
-            inputs += _inputs(test, text, task.checker_of(test.name), spool, per_case=per_case)
+            inputs += _inputs(test, text, task.rules_of(test.name), spool, per_case=per_case)
         if unclean:
             progress.warn(
                 f"{listed(unclean, 3)}: the input or answer has a byte-order mark or CR line "
@@ -84,15 +89,18 @@ def _read(test: KeyedTest, task: Task) -> bytes:
 
 
 def _inputs(
-    test: KeyedTest, text: bytes, checker: TokenChecker, spool: Spool, *, per_case: bool
+    test: KeyedTest, text: bytes, rules: TestRules, spool: Spool, *, per_case: bool
 ) -> Iterator[ProgramInput]:
     def keep(case: int | None, text: bytes, size: int | None) -> ProgramInput:
+        checker = rules.checker
         check, digest = Check(test.key, checker), xxh3_64_hexdigest(text)
-        if case:  # the key doesn't say how a case alone is spaced
-            check = Check(test.key.alone(case), replace(checker, space_sensitive=False))
+        if case:
+            if isinstance(checker, TokenChecker):  # the key doesn't say how a case alone is spaced
+                checker = replace(checker, space_sensitive=False)
+            check = Check(test.key.alone(case), checker)
             digest = test.digests[case - 1]
         opener = spool.keep(BytesIO(text))
-        return ProgramInput(test.name, case, check, digest, size, sha256(text), opener)
+        return ProgramInput(test.name, case, check, digest, size, sha256(text), opener, rules.setup)
 
     case_format = test.task.format if test.task else None
     start = case_format.data_start(text) if case_format else 0

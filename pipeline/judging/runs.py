@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
-from pipeline.checking.failed_runs import mark_cut_short
+from pipeline.checking.checkers import OutputChecker, mark_failed_run, mark_output, marks_of
 from pipeline.checking.key import AnswerKey
-from pipeline.checking.marking import mark_text, output_limit, whole_file_fault
+from pipeline.checking.marking import output_limit, whole_file_fault
+from pipeline.checking.program_checker import Interactor
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.digests import fingerprint, sha256
@@ -17,6 +18,7 @@ from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job, Shared
 from pipeline.programs.execution import MIB, Ending, Execution, RunLimits
 from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.setup import NO_SETUP, RunSetup
 from pipeline.programs.sources import Source
 from pipeline.tasks.task import Limits
 
@@ -43,7 +45,7 @@ class Check(Shared):
     """What an output is held to."""
 
     key: AnswerKey
-    checker: TokenChecker
+    checker: OutputChecker | Interactor
 
     @cached_property
     def digest(self) -> str:
@@ -53,23 +55,34 @@ class Check(Shared):
 
     @cached_property
     def answer_digest(self) -> str | None:
-        return None if self.key.text is None else sha256(self.key.text)
+        """The digest of an output that is sure to be right."""
+        is_sure = self.key.text is not None and isinstance(self.checker, TokenChecker)
+        return sha256(self.key.text or b"") if is_sure else None
+
+    @property
+    def is_interactive(self) -> bool:
+        return isinstance(self.checker, Interactor)
 
     @cached_property
     def output_bytes(self) -> int:
         return output_limit([self.key])
 
     def run_limits(self, limits: Limits) -> RunLimits:
-        seconds = float(limits.time_limit)
-        return RunLimits(seconds, 3 * seconds + 1, limits.memory_limit * MIB, self.output_bytes)
+        seconds, memory = float(limits.time_limit), limits.memory_limit * MIB
+        output = limits.output_limit * MIB if limits.output_limit else self.output_bytes
+        wall = (1.5 + limits.overrun) * seconds + 1
+        return RunLimits(seconds, wall, memory, output, limits.overrun, limits.counts_errors)
 
-    def mark(self, run: Execution, output: bytes) -> Marks:
-        if run.ending is Ending.OK:
-            return mark_text(self.key, output, self.checker)
+    def mark(self, test: bytes, run: Execution, output: bytes) -> Marks:
         if run.ending is Ending.NOT_RUN:
             return whole_file_fault(self.key, Verdict.JE, run.description)
-        fault = Mark(_VERDICTS[run.ending], message=run.description)
-        return mark_cut_short(self.key, output, self.checker, fault)
+        verdict = _VERDICTS.get(run.ending, Verdict.MISSING)  # if it wrote no output file
+        if isinstance(self.checker, Interactor) or (run.ending is Ending.OK and run.message):
+            return whole_file_fault(self.key, verdict, run.description)
+        if run.ending is Ending.OK:
+            return mark_output(self.checker, test, self.key, output)
+        fault = Mark(verdict, message=run.description)
+        return mark_failed_run(self.checker, test, self.key, output, fault)
 
 
 @dataclass(frozen=True)
@@ -80,6 +93,13 @@ class Run:
     packed_output: bytes
     output_digest: str
     output_bytes: int
+
+    @classmethod
+    def of(cls, execution: Execution) -> "Run":
+        output = execution.output
+        return cls(
+            replace(execution, output=b""), zlib.compress(output, 1), sha256(output), len(output)
+        )
 
     @property
     def output(self) -> bytes:
@@ -98,6 +118,7 @@ class RunJob(Job[MarkedRun]):
     stdin: Stdin
     check: Check
     limits: Limits
+    setup: RunSetup = NO_SETUP
 
     @property
     def size(self) -> int:
@@ -114,14 +135,29 @@ class RunJob(Job[MarkedRun]):
     @classmethod
     def run_group(cls, jobs: Sequence[Self], heartbeat: Heartbeat) -> Iterator[MarkedRun]:
         results = []
-        for limits, group in groupby(jobs, lambda job: job.check.run_limits(job.limits)):
+        for (limits, setup), group in groupby(
+            jobs, lambda job: (job.check.run_limits(job.limits), job.setup)
+        ):
             own = list(group)
-            inputs = [job.stdin.data for job in own]
-            for job, ran in zip(own, own[0].runner.run(own[0].source, inputs, limits), strict=True):
-                packed, digest = zlib.compress(ran.output, 1), sha256(ran.output)
-                run = Run(replace(ran, output=b""), packed, digest, len(ran.output))
-                results.append((run, job.check.mark(ran, ran.output)))
+            if own[0].check.is_interactive:
+                results += [job._interact(limits) for job in own]
+                continue
+            runs = own[0].runner.run(own[0].source, [job.stdin.data for job in own], limits, setup)
+            # A checker program waits for the series to end, or it would run beside it.
+            is_quick = isinstance(own[0].check.checker, TokenChecker)
+            for job, ran in zip(own, runs if is_quick else list(runs), strict=True):
+                results.append((Run.of(ran), job.check.mark(job.stdin.data, ran, ran.output)))
         return iter(results)
+
+    def _interact(self, limits: RunLimits) -> MarkedRun:
+        interactor, key, test = self.check.checker, self.check.key, self.stdin.data
+        assert isinstance(interactor, Interactor)
+        run, decision = interactor.run(
+            self.runner, self.source, limits, self.setup, test, key.text or b""
+        )
+        return Run.of(run), marks_of(decision, key, None) if decision else self.check.mark(
+            test, run, b""
+        )
 
 
 @dataclass(frozen=True)
@@ -130,6 +166,7 @@ class CheckJob(Job[MarkedRun]):
 
     earlier: Run
     check: Check
+    stdin: Stdin
 
     @property
     def size(self) -> int:
@@ -140,4 +177,6 @@ class CheckJob(Job[MarkedRun]):
         return CheckJob
 
     def run(self, heartbeat: Heartbeat) -> MarkedRun:
-        return self.earlier, self.check.mark(self.earlier.execution, self.earlier.output)
+        return self.earlier, self.check.mark(
+            self.stdin.data, self.earlier.execution, self.earlier.output
+        )

@@ -38,6 +38,7 @@ class NoProgram:
 
     verdict: Verdict
     message: str
+    is_unsupported: bool = False  # its language can't run here
 
 
 def assign_ids(submissions: Sequence[Submission]) -> list[Submission]:

@@ -1,66 +1,94 @@
 """The time limit that a package's own solutions imply, where it states none."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from pipeline.common.errors import CasewiseError
 from pipeline.common.progress import Progress
 from pipeline.common.words import listed
-from pipeline.engine.backend import Backend
-from pipeline.engine.scheduling import run_in_order
-from pipeline.judging.inputs import ProgramInput
-from pipeline.judging.runs import MarkedRun
-from pipeline.judging.submissions import NoProgram
-from pipeline.programs.builds import Build
+from pipeline.judging.judge import Entrant
+from pipeline.judging.lazy import LazyJudge, Results, Trial
+from pipeline.judging.submissions import NoProgram, Submission
 from pipeline.programs.execution import Ending
-from pipeline.programs.jobs import BuildJob
-from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import Source
-from pipeline.tasks.task import Limits, TimeRule
+from pipeline.tasks.solutions import PackageSolution, TimeRule
+from pipeline.tasks.task import Limits
 
-_LONGEST_RUN = 30.0  # seconds
+LONGEST_RUN = 30.0  # seconds, while the limit isn't known
+
+Timing = tuple[float, str]  # the seconds of a solution's slowest run, and its name
 
 
-def with_implied_time_limit(
-    limits: Limits,
-    rule: TimeRule,
-    solutions: Mapping[str, Source | NoProgram],
-    inputs: Sequence[ProgramInput],
-    runner: ProgramRunner,
-    backend: Backend,
-    progress: Progress,
-) -> Limits:
-    sources = {name: each for name, each in solutions.items() if isinstance(each, Source)}
-    builds = backend.run_all([BuildJob(runner, each, False) for each in sources.values()])
-    built = [
-        n for n, b in zip(sources, builds, strict=True) if isinstance(b, Build) and not b.error
+def timed_tests(solution: PackageSolution, tests: Iterable[str]) -> list[str]:
+    """Return the tests on which the solution may not run out of time."""
+    promises = [each for each in solution.promises if each.is_in_time]
+    return [test for test in tests if any(each.covers(test) for each in promises)]
+
+
+def until_too_slow(tests: Sequence[str], results: Results) -> Sequence[str]:
+    return tests[
+        : next((at + 1 for at, test in enumerate(tests) if is_too_slow(results, test)), None)
     ]
-    files = [each for each in inputs if each.case is None]
-    generous = replace(limits, time_limit=_LONGEST_RUN)
-    jobs = ((n, each.job(runner, sources[n], generous)) for n in built for each in files)
-    runs: Iterator[tuple[str, MarkedRun]] = run_in_order(jobs, backend)
-    slowest: dict[str, float] = {}
-    progress.start("Timing the package's solutions", len(built) * len(files), "runs")
-    for name, (run, _) in runs:
-        if run.execution.ending is Ending.TIME:
-            raise CasewiseError(
-                f"the package's time limit follows from {name}, which takes over "
-                f"{_LONGEST_RUN:g} s; give --time-limit"
-            )
-        if run.execution.cpu_ns is not None:
-            slowest[name] = max(slowest.get(name, 0), run.execution.cpu_ns / 1e9)
-        progress.advance(1, 1)
-    if not slowest:
+
+
+def is_too_slow(results: Results, test: str) -> bool:
+    run = results[test].run if test in results else None
+    return run is not None and run.execution.ending is Ending.TIME
+
+
+def slowest_run(results: Results, tests: Iterable[str]) -> float | None:
+    runs = (results[test].run for test in tests if test in results)
+    return max(
+        (run.execution.cpu_ns / 1e9 for run in runs if run and run.execution.cpu_ns is not None),
+        default=None,
+    )
+
+
+def implied_limit(
+    rule: TimeRule, timings: Sequence[Timing], limits: Limits, progress: Progress
+) -> Limits:
+    assert rule.resolution
+    if not timings:
         progress.warn(
             "the package states no time limit, and has no solution that runs here to imply one; "
             f"it is {limits.time_limit:g} s unless you give --time-limit"
         )
         return limits
-    if untimed := [name for name in solutions if name not in slowest]:
-        progress.warn(f"the time limit leaves out what can't be run here: {listed(untimed, 3)}")
-    name = max(slowest, key=slowest.__getitem__)
-    steps = max(1, math.ceil(slowest[name] * rule.multiplier / rule.resolution))
-    seconds = round(steps * rule.resolution, 6)
-    progress.note([f"Time limit: {seconds:g} s, as {name} takes {slowest[name]:.2f} s."])
-    return replace(limits, time_limit=seconds)
+    steps = max(1, math.ceil(max(timings)[0] * rule.multiplier / rule.resolution))
+    return replace(limits, time_limit=round(steps * rule.resolution, 6))
+
+
+def time_solutions(
+    rule: TimeRule,
+    solutions: Sequence[tuple[PackageSolution, Source | NoProgram]],
+    limits: Limits,
+    judge: LazyJudge,
+    progress: Progress,
+) -> Limits:
+    """Return the limits with the implied time limit in them."""
+    generous, trials, timings, untimed = replace(limits, time_limit=LONGEST_RUN), [], [], []
+    for solution, source in solutions:
+        if tests := timed_tests(solution, judge.inputs):
+            entrant = Entrant(Submission(solution.name), source, generous)
+            trials.append(Trial(entrant, partial(until_too_slow, tests)))
+    for trial in judge.judge(trials, "Timing the package's solutions"):
+        name, results = trial.entrant.submission.name, trial.results
+        if any(is_too_slow(results, test) for test in results):
+            raise CasewiseError(
+                f"the package's time limit follows from {name}, which takes over "
+                f"{LONGEST_RUN:g} s; give --time-limit"
+            )
+        if (seconds := slowest_run(results, results)) is None:
+            untimed.append(name)
+        else:
+            timings.append((seconds, name))
+    limits = implied_limit(rule, timings, limits, progress)
+    if timings and untimed:
+        progress.warn(
+            f"the time limit leaves out what can't be run here: {listed(sorted(untimed), 3)}"
+        )
+    for seconds, name in sorted(timings)[-1:]:
+        progress.note([f"Time limit: {limits.time_limit:g} s, as {name} takes {seconds:.2f} s."])
+    return limits

@@ -16,6 +16,7 @@ _comparison = partial(Option, "Comparison")
 _SECONDS, _COUNT = ("SECONDS", option.check_seconds), ("N", option.check_count)
 _MIB, _ERROR = ("MIB", option.check_count), ("ERROR", option.check_tolerance)
 _DIR, _CODE_PAGE = ("DIR", option.check_out), ("NAME", option.check_encoding)
+_NAME = "NAME", option.check_file_name
 
 Unit = Literal["cases", "files"]
 Grouping = Literal[
@@ -40,7 +41,11 @@ class ProblemOptions(TypedDict, total=False):
     ]
     case_timeout: Annotated[
         float | None,
-        _problem("The solver's limit for a case.", *_SECONDS, shown=Limits.case_timeout),
+        _problem(
+            "The limit for a solver's case, a checker or a validator.",
+            *_SECONDS,
+            shown=Limits.case_timeout,
+        ),
     ]
 
 
@@ -53,15 +58,37 @@ class BuildOptions(EncodingOption, total=False):
     no_cache: Annotated[bool, _programs("Neither read nor write the cache of builds.")]
 
 
-class TestOptions(RunOptions, ProblemOptions, BuildOptions, total=False):
-    glob: Annotated[str | None, _problem("Take exactly the inputs whose names match.", "PATTERN")]
+class SolverOptions(RunOptions, ProblemOptions, BuildOptions, total=False):
     solver: Annotated[
         PathLike | None, _problem("A model solution: source or executable.", "PROGRAM")
     ]
     split: Annotated[str | None, _problem("How the solver's cases are framed.", "FRAMING")]
+    input_file: Annotated[str | None, _programs("Programs read this file as their input.", *_NAME)]
+    output_file: Annotated[
+        str | None, _programs("Programs write their output to this file.", *_NAME)
+    ]
+
+
+class TestOptions(SolverOptions, total=False):
+    glob: Annotated[str | None, _problem("Take exactly the inputs whose names match.", "PATTERN")]
+
+
+class ValidatorOption(TypedDict, total=False):
+    validator: Annotated[
+        PathLike | None, _problem("Reads a test, and exits with 0 or 42 if it is valid.", "PROGRAM")
+    ]
+
+
+class SandboxOption(TypedDict, total=False):
+    no_sandbox: Annotated[bool, _programs("Run without bubblewrap. Only for code that you trust.")]
 
 
 class ComparisonOptions(TypedDict, total=False):
+    checker: Annotated[PathLike | None, _comparison("A program that decides each test.", "PROGRAM")]
+    checker_protocol: Annotated[
+        Literal["icpc", "testlib"],
+        _comparison("The checker's: {}.", "PROTOCOL", shown="testlib if it includes testlib.h"),
+    ]
     case_sensitive: Annotated[bool | None, _comparison("Letter case counts.")]
     exact: Annotated[bool | None, _comparison("Letter case and spacing count.")]
     float_tolerance: Annotated[
@@ -69,23 +96,31 @@ class ComparisonOptions(TypedDict, total=False):
     ]
 
 
-class ProgramOptions(TypedDict, total=False):
+class ProgramOptions(SandboxOption, total=False):
     time_limit: Annotated[
         float | None, _programs("CPU time for each run.", *_SECONDS, shown=Limits.time_limit)
     ]
     memory_limit: Annotated[
         int | None, _programs("Peak memory for each run.", *_MIB, shown=Limits.memory_limit)
     ]
-    no_sandbox: Annotated[bool, _programs("Run without bubblewrap. Only for code that you trust.")]
 
 
-class LongRunOptions(TypedDict, total=False):
-    resume: Annotated[bool, _output("Keep what an earlier run finished.")]
+class ClusterOption(TypedDict, total=False):
     cluster: Annotated[str | None, _own("Work on this Dask scheduler's workers.", "ADDRESS")]
 
 
-class GeneratorOptions(RunOptions, ProblemOptions, total=False):
+class LongRunOptions(ClusterOption, total=False):
+    resume: Annotated[bool, _output("Keep what an earlier run finished.")]
+
+
+class GeneratorOptions(SolverOptions, ValidatorOption, total=False):
+    generator: Annotated[
+        PathLike | None, _problem("`PROGRAM SEED SIZE` prints one input file.", "PROGRAM")
+    ]
     seed: Annotated[int, _own("Another seed gives other cases.", "N", default=1)]
+    size: Annotated[
+        str | int | None, _own("A size, such as 50, or a range of them, such as 10-100.", "SIZE")
+    ]
 
 
 class SolveOptions(TestOptions, LongRunOptions, total=False):
@@ -94,11 +129,11 @@ class SolveOptions(TestOptions, LongRunOptions, total=False):
     repeat: Annotated[int, _own("Time each case N times, and keep the median.", *_COUNT, 1)]
 
 
-class ValidateOptions(TestOptions, ComparisonOptions, total=False):
+class ValidateOptions(TestOptions, ComparisonOptions, ValidatorOption, SandboxOption, total=False):
     pass
 
 
-class GradeOptions(TestOptions, ComparisonOptions, total=False):
+class GradeOptions(TestOptions, ComparisonOptions, SandboxOption, total=False):
     layout: Annotated[
         Layout, _grading("How submissions are laid out: {}.", "LAYOUT", default="auto")
     ]
@@ -114,6 +149,14 @@ class GradeOptions(TestOptions, ComparisonOptions, total=False):
 
 class JudgeOptions(GradeOptions, ProgramOptions, LongRunOptions, total=False):
     per_case: Annotated[bool, _programs("Also run each case alone: its time, and left-over state.")]
+
+
+class VerifyOptions(RunOptions, BuildOptions, ProgramOptions, ClusterOption, total=False):
+    all: Annotated[bool, _own("Run every test, even once a submission's verdict is settled.")]
+    case_timeout: Annotated[
+        float | None,
+        _programs("The limit for a checker or a validator.", *_SECONDS, shown=Limits.case_timeout),
+    ]
 
 
 class ReportOptions(ForceOption, total=False):
@@ -132,12 +175,12 @@ class GenerateOptions(GeneratorOptions, total=False):
     family: Annotated[
         Sequence[str] | None, _own("A kind of case; repeat it for more.", "NAME", shown="all")
     ]
-    files: Annotated[int | None, _own("How many inputs.", *_COUNT, shown="one for each family")]
-    cases: Annotated[int | None, _own("How many cases in each.", "N", shown="20; 30 for March")]
-    size: Annotated[
-        str | int | None, _own("A size, such as 50, or a range to sweep, such as 10-100.", "SIZE")
+    files: Annotated[
+        int | None,
+        _own("How many inputs.", *_COUNT, shown="one for each family; 10 from --generator"),
     ]
+    cases: Annotated[int | None, _own("How many cases in each.", "N", shown="20; 30 for March")]
 
 
-class StressOptions(GeneratorOptions, BuildOptions, ProgramOptions, ComparisonOptions, total=False):
+class StressOptions(GeneratorOptions, ProgramOptions, ComparisonOptions, total=False):
     seconds: Annotated[float, _own("How long to search.", *_SECONDS, 30.0)]

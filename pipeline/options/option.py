@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
 from pipeline.common.errors import CasewiseError
+from pipeline.files.naming import is_plain_name
 
 PathLike = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -103,6 +104,11 @@ def check_count(flag: str, value: int, most: int = 1_000_000) -> None:
 def check_out(_: str, value: PathLike) -> None:
     if value == "":
         raise CasewiseError("-o is empty; give it a folder")
+
+
+def check_file_name(flag: str, name: str) -> None:
+    if not is_plain_name(name):
+        raise CasewiseError(f"{flag} must be a name without a folder, such as input.txt")
 
 
 def check_encoding(flag: str, name: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pipeline.builtin.registry import IDS
 from pipeline.checking.tokens import TokenChecker
@@ -14,18 +14,16 @@ from pipeline.common.progress import Progress
 from pipeline.common.system import usable_cores
 from pipeline.engine.backend import Backend
 from pipeline.engine.pool import Pool
-from pipeline.files.test_set import find_tests
+from pipeline.files.test_set import TestSet, find_tests
 from pipeline.files.text import Decoder
-from pipeline.options.option import as_path
+from pipeline.options.option import flag_of
 from pipeline.packages.other_judges import warn_of_unread_settings
 from pipeline.packages.stages import Stage
-from pipeline.tasks.task import NO_PROBLEM, Limits, Task
-
-if TYPE_CHECKING:
-    from pipeline.programs.languages import Languages
-    from pipeline.programs.runner import ProgramRunner
+from pipeline.tasks.task import NO_PROBLEM, Limits, Task, TestRules
 
 Options = Mapping[str, Any]
+_TOKEN_OPTIONS = ("case_sensitive", "exact", "float_tolerance")
+_NOT_INTERACTIVE = (*_TOKEN_OPTIONS, "solver", "problem", "checker", "input_file", "output_file")
 _EARLY_WORKERS = 4  # before it is known how much there is to do
 
 
@@ -38,23 +36,56 @@ def open_task(
     stage: Stage = Stage.SOLVE,
 ) -> Iterator[tuple[Task, Backend]]:
     """Open the task and backend, for a command that goes as far as `stage`."""
-    _check_together(options, needs_solver=stage < Stage.SCORE)
-    or_answers = stage is Stage.SCORE  # marking outputs takes no input
+    with open_tests(options, tests, progress, stage) as (found, backend):
+        yield resolve_task(options, found, backend, progress, stage), backend
+
+
+@contextmanager
+def open_tests(
+    options: Options, tests: Sequence[Path], progress: Progress, stage: Stage
+) -> Iterator[tuple[TestSet, Backend]]:
+    _check_together(options, needs_solver=stage is Stage.SOLVE)
+    or_answers = stage is Stage.SCORE and not options.get("checker")  # tokens take no input
     decoder = Decoder(options.get("encoding"))
     with ExitStack() as stack:
         stack.callback(lambda: progress.note(decoder.notes()))
         backend = stack.enter_context(_open_backend(options))
         if tests:
-            _start_workers(options, backend)
-        found = find_tests(tests, options.get("glob"), decoder, or_answers=or_answers)
-        base = Task(stack.enter_context(found), Limits(), TokenChecker())
-        if base.tests.packages:
-            from pipeline.packages.reading import read_packages
+            _start_workers(options, backend, stage)
+        found = find_tests(
+            tests,
+            options.get("glob"),
+            decoder,
+            or_answers=or_answers,
+            may_be_empty=stage is Stage.VERIFY,
+        )
+        yield stack.enter_context(found), backend
 
-            base = read_packages(base, stage, progress)
+
+def resolve_task(
+    options: Options, tests: TestSet, backend: Backend, progress: Progress, stage: Stage
+) -> Task:
+    task = Task(tests, Limits(), TestRules(TokenChecker()))
+    if not tests.packages:
         if stage >= Stage.SCORE:
-            warn_of_unread_settings(base.tests, progress)
-        yield _read_problem(_override(base, options), options, backend), backend
+            warn_of_unread_settings(tests, progress)
+        return _read_problem(_override(task, options, backend, progress), options, backend)
+    from pipeline.checking.program_checker import Interactor
+    from pipeline.options.own_programs import build_package_programs, languages_of, runner_of
+    from pipeline.packages.programs import ProgramReader
+    from pipeline.packages.reading import read_packages
+
+    runner, seconds = runner_of(options, tuple(tests.paths)), options.get("case_timeout")
+    programs = ProgramReader(languages_of(options), runner, tests.decoder, seconds)
+    task = read_packages(task, stage, programs, progress)
+    if any(isinstance(each.checker, Interactor) for each in task.test_rules.values()):
+        for name in (
+            name for name in _NOT_INTERACTIVE if options.get(name) not in (None, NO_PROBLEM)
+        ):
+            raise CasewiseError(f"the package is interactive, so {flag_of(name)} can't apply")
+        options = {**options, "problem": NO_PROBLEM}
+    task = build_package_programs(_override(task, options, backend, progress), backend, progress)
+    return _read_problem(task, options, backend)
 
 
 def _check_together(options: Options, *, needs_solver: bool) -> None:
@@ -63,6 +94,13 @@ def _check_together(options: Options, *, needs_solver: bool) -> None:
         raise CasewiseError("--split says how to divide files for --solver; give that too")
     if solver and problem:
         raise CasewiseError("--solver and --problem both name the solver; give one of them")
+    if options.get("checker_protocol") and options.get("checker") is None:
+        raise CasewiseError("--checker-protocol says how --checker speaks; give that too")
+    for name in _TOKEN_OPTIONS if options.get("checker") is not None else ():
+        if options.get(name) is not None and options[name] is not False:
+            raise CasewiseError(
+                f"--checker decides alone, so {flag_of(name)} can't apply; drop one"
+            )
     if problem == NO_PROBLEM and needs_solver:
         raise CasewiseError("--problem none has no solver, and this command needs one")
 
@@ -75,19 +113,21 @@ def _open_backend(options: Options) -> Backend:
     return Cluster(options["cluster"])
 
 
-def _start_workers(options: Options, backend: Backend) -> None:
+def _start_workers(options: Options, backend: Backend, stage: Stage) -> None:
     problem, modules = options.get("problem"), ["pipeline.solving.jobs"]
     if options.get("solver"):
         backend.start_early(
             _EARLY_WORKERS, [*modules, "pipeline.tasks.program", "pipeline.programs.jobs"]
         )
+    elif stage is Stage.VERIFY:
+        backend.start_early(_EARLY_WORKERS, ["pipeline.judging.lazy"])
     elif problem is None or problem in IDS:
         backend.start_early(
             _EARLY_WORKERS, [*modules, "pipeline.tasks.builtin", "pipeline.builtin.maps.problem"]
         )
 
 
-def _override(task: Task, options: Options) -> Task:
+def _override(task: Task, options: Options, backend: Backend, progress: Progress) -> Task:
     """Put the options that were given over the task's own settings."""
 
     def given(**values: Any) -> dict[str, Any]:
@@ -100,27 +140,46 @@ def _override(task: Task, options: Options) -> Task:
         absolute_tolerance=options.get("float_tolerance"),
         relative_tolerance=options.get("float_tolerance"),
     )
-    return replace(
-        task,
-        limits=replace(task.limits, **limits),
-        time_rule=None if "time_limit" in limits else task.time_rule,
-        checker=replace(task.checker, **checker),
-        checkers={test: replace(each, **checker) for test, each in task.checkers.items()},
-    )
+    task = replace(task, limits=replace(task.limits, **limits))
+    if task.time_rule and "time_limit" in limits:
+        task = replace(task, time_rule=replace(task.time_rule, resolution=None))
+    files = given(input_file=options.get("input_file"), output_file=options.get("output_file"))
+    files |= {"is_read_only": False} if "output_file" in files else {}
+    parts = {}
+    if given(checker=options.get("checker"), validator=options.get("validator")):
+        from pipeline.options.own_programs import own_rules
+
+        parts = own_rules(options, task, backend)
+
+    def overridden(rules: TestRules) -> TestRules:
+        own = rules.checker
+        if any(value is not False for value in checker.values()) and not isinstance(
+            own, TokenChecker
+        ):
+            progress.warn("the comparison options take the place of the package's checker")
+            own = TokenChecker()
+        own = replace(own, **checker) if isinstance(own, TokenChecker) else own
+        return replace(replace(rules, checker=own, setup=replace(rules.setup, **files)), **parts)
+
+    test_rules = {name: overridden(rules) for name, rules in task.test_rules.items()}
+    return replace(task, rules=overridden(task.rules), test_rules=test_rules)
 
 
 def _read_problem(base: Task, options: Options, backend: Backend) -> Task:
     problem = os.fspath(options.get("problem") or "")
-    if options.get("solver") is not None:
+    if options.get("generator") is not None or options.get("solver") is not None:
         from pipeline.cases.framing import Framing
-        from pipeline.programs.model import compile_solver
-        from pipeline.tasks.program import ProgramSolver, read_program_task
+        from pipeline.options.own_programs import own_program
+        from pipeline.tasks.program import ProgramGenerator, ProgramSolver, read_program_task
 
-        framing = None if options["split"] is None else Framing.parse(options["split"])
-        path, runner = Path(options["solver"]), replace(runner_of(options), is_sandboxed=False)
-        source, digest = compile_solver(path, languages_of(options), runner, backend)
-        solver = ProgramSolver(runner, source, base.limits.case_timeout, framing)
-        return read_program_task(base, path.name, digest, solver)
+        if options.get("generator") is not None:
+            generator = ProgramGenerator(own_program(options, "generator", base, backend))
+            base = replace(base, file_generator=generator)
+        if options.get("solver") is not None:
+            framing = None if options["split"] is None else Framing.parse(options["split"])
+            model = own_program(options, "solver", base, backend)
+            solver = ProgramSolver(model.runner, model.source, model.seconds, framing)
+            return read_program_task(base, model.name, model.digest, solver)
     if problem in ("", NO_PROBLEM):
         return replace(base, name=problem or None)
     if problem.lower() in IDS:
@@ -133,23 +192,11 @@ def _read_problem(base: Task, options: Options, backend: Backend) -> Task:
     return read_python_problem(base, find_problem(problem), backend)
 
 
-def languages_of(options: Options) -> "Languages":
-    from pipeline.programs.languages import Languages
-
-    return Languages(as_path(options["languages"]))
-
-
-def runner_of(options: Options, hidden: tuple[Path, ...] = ()) -> "ProgramRunner":
-    from pipeline.programs.runner import ProgramRunner
-
-    is_remote = options.get("cluster") is not None
-    return ProgramRunner(not options.get("no_sandbox"), not options["no_cache"], is_remote, hidden)
-
-
 def recorded_options(options: Options, task: Task, backend: Backend) -> dict[str, object]:
     """Return the options as `run.json` holds them: with the values that took effect."""
     used = {**vars(task.limits), "jobs": backend.jobs}
-    used |= {"case_sensitive": task.checker.case_sensitive, "exact": task.checker.space_sensitive}
+    if isinstance(checker := task.rules.checker, TokenChecker):
+        used |= {"case_sensitive": checker.case_sensitive, "exact": checker.space_sensitive}
     return {
         name: os.fspath(value) if isinstance(value, os.PathLike) else used.get(name, value)
         for name, value in options.items()

@@ -1,178 +1,218 @@
 """Reads the settings of an ICPC package, in the legacy format and those after it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-import yaml
-
+from pipeline.checking.checkers import OutputChecker
 from pipeline.checking.flags import parse_flags
+from pipeline.checking.input_validators import ProgramValidator
+from pipeline.checking.program_checker import Interactor, ProgramChecker
+from pipeline.checking.protocols import ACCEPTED, Scoring
+from pipeline.checking.tokens import TokenChecker
 from pipeline.common.errors import CasewiseError
-from pipeline.common.words import as_bytes
-from pipeline.files.entries import Entry
-from pipeline.files.packages import ICPC, Package
-from pipeline.files.text import Decoder
-from pipeline.packages.settings import Settings, positive, read_settings_file
+from pipeline.files.packages import Package
+from pipeline.packages.icpc_files import VERSIONS, IcpcFiles, as_flag, as_table, programs_in, words
+from pipeline.packages.icpc_groups import GroupReader
+from pipeline.packages.icpc_submissions import SolutionReader
+from pipeline.packages.programs import ProgramReader
+from pipeline.packages.settings import Settings, positive, read_package_file
 from pipeline.packages.stages import Stage
-from pipeline.tasks.task import TimeRule
+from pipeline.programs import checktestdata
+from pipeline.programs.builds import COMPILING
+from pipeline.programs.execution import MIB
+from pipeline.programs.package_sources import OtherLanguage, with_constants
+from pipeline.programs.problem_program import ProblemProgram
+from pipeline.programs.setup import RunSetup
+from pipeline.tasks.solutions import SubmissionRules, TimeRule
+from pipeline.tasks.task import TestRules
 
-Table = dict[str, Any]
-_LEGACY, _LATER = ("legacy", "legacy-icpc"), ("2023-07-draft", "2023-07", "2025-09")
 _USUAL_MEMORY = 2048  # MiB
-_UNMET_LIMITS = ("output", "code", "compilation_time", "compilation_memory")
-_GRADER_FLAGS = ("always_accept", "accept_if_any_accepted", "ignore_sample")
-_SUBMISSION_KEYS = ("language", "entrypoint", "permitted", "required", "use_for_time_limit")
-
-
-def _words(value: object) -> list[str]:
-    """Read a list of words, which the legacy format writes as one string."""
-    items = value if isinstance(value, list) else [] if value is None else [value]
-    return " ".join(map(str, items)).split()
-
-
-def _keys(table: object) -> Iterator[str]:
-    for key, value in table.items() if isinstance(table, dict) else ():
-        yield key
-        yield from _keys(value)
+_KINDS = ("pass-fail", "scoring", "interactive", "default", "custom", "score")
+_MOST_FOR_COMPILING = {
+    "compilation_time": COMPILING.cpu_seconds,
+    "compilation_memory": COMPILING.memory_bytes // MIB,
+}
 
 
 class IcpcReader:
-    def __init__(self, package: Package, decoder: Decoder) -> None:
-        self._package, self._decoder, self._settings = package, decoder, Settings()
-        self._table = cache(self._read_table)
-        self._problem, self._name = self._table(ICPC), package.root + ICPC
-        self._version = str(self._problem.get("problem_format_version") or "legacy")
-        self._is_legacy = self._version in _LEGACY
-        self._with_files = {p.partition(".files/")[0] for p in package.files if ".files/" in p}
+    def __init__(
+        self, package: Package, tests: Sequence[str], programs: ProgramReader, settings: Settings
+    ) -> None:
+        self._package, self._programs, self._settings = package, programs, settings
+        self._files = files = IcpcFiles(package, tests, programs.decoder)
+        self._limits = as_table(files.problem.get("limits"), f"{files.name}: limits")
+        place = f"{files.name}: limits.time_multipliers"
+        self._limits |= as_table(self._limits.get("time_multipliers"), place)
 
-    def read(self, tests: Sequence[str]) -> Settings:
-        if self._version not in _LEGACY + _LATER:
-            self._refuse(Stage.SOLVE, ICPC, f"problem_format_version: {self._version}")
-        has_validator = self._read_kind()
-        self._read_limits()
-        self._read_build()
-        for name in tests:
-            path = name.removeprefix(self._package.root)
-            self._read_test(path)
-            if not has_validator:  # whose flags are its own
-                self._read_flags(path)
-        folders = ("input_validators/", "input_format_validators/")
-        self._settings.has_validators = any(p.startswith(folders) for p in self._package.files)
-        return self._settings
+    def read(self) -> None:
+        files, settings = self._files, self._settings
+        self._read_kind()
+        checkers = self._read_checkers() if settings.stage >= Stage.COMPARE else []
+        validators = self._read_validators() if settings.stage.validates_inputs else {}
+        groups = GroupReader(files, settings, has_checker=bool(checkers))
+        settings.grading = groups.read()
+        for test, setup in self._read_setups().items():
+            settings.test_rules[self._package.root + test] = TestRules(
+                self._checker_of(test, checkers, groups.scoring_of(test)),
+                setup,
+                tuple(self._validator_of(test, setup, *each) for each in validators.items()),
+            )
+        place = f"{files.name}: ans_is_output"
+        settings.answers_are_outputs = as_flag(files.problem.get("ans_is_output", True), place)
+        if settings.stage >= Stage.JUDGE:
+            self._read_limits()
+            self._read_submission_rules()
+            settings.solutions = SolutionReader(files, settings.warnings).read()
 
-    def _refuse(self, stage: Stage, path: str, setting: str) -> None:
-        self._settings.refuse(stage, self._package.root + path, setting)
+    def _limit(self, key: str, usual: float) -> float:
+        return (
+            positive(self._limits[key], self._files.name, f"limits.{key}")
+            if key in self._limits
+            else usual
+        )
 
-    def _read_table(self, path: str) -> Table:
-        if (entry := self._package.files.get(path)) is None:
-            return {}
-        try:
-            table = yaml.safe_load(self._decoder.read(read_settings_file(entry), entry.name))
-        except (yaml.YAMLError, ValueError) as error:
-            mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-            place = f"{entry.name}:{mark.line + 1}" if mark else entry.name
-            raise CasewiseError(f"{place}: not YAML: {cause}") from error
-        return self._as_table(table, entry.name)
+    def _read_kind(self) -> None:
+        files, refuse = self._files, self._settings.refuse
+        if files.version not in VERSIONS:
+            refuse(Stage.SOLVE, files.name, f"problem_format_version: {files.version}")
+        for key in ("type", "validation"):
+            for word in words(files.problem.get(key)):
+                if word not in _KINDS:
+                    refuse(Stage.SOLVE, files.name, f"{key}: {word}")
+                elif word == "interactive" and self._settings.stage in (Stage.SOLVE, Stage.SCORE):
+                    refuse(Stage.SOLVE, files.name, f"{key}: {word}, which has no output files")
+        if self._package.under("static_validator"):
+            refuse(Stage.JUDGE, f"{self._package.root}static_validator/", "a static validator")
 
-    @staticmethod
-    def _as_table(value: object, place: str) -> Table:
-        if not isinstance(value, dict | None):
-            raise CasewiseError(f"{place} must hold keys and values, such as 'memory: 1024'")
-        return {key: each for key, each in (value or {}).items() if each is not None}
+    def _read_checkers(self) -> list[ProblemProgram]:
+        files, root = self._files, self._package.root
+        is_wanted = "custom" in files.kinds or "interactive" in files.kinds
+        found = {
+            f"output_validators/{n}": own
+            for n, own in programs_in(self._package.under("output_validators")).items()
+        }
+        if own := self._package.under("output_validator"):
+            found = {"output_validator": own}
+        elif files.is_legacy and not is_wanted:
+            return []
+        if is_wanted and not found:
+            raise CasewiseError(f"{files.name} asks for an output validator, but there is none")
+        if "interactive" in files.kinds and len(found) > 1:
+            self._settings.refuse(Stage.COMPARE, f"{root}output_validators/", "several interactors")
+        limits, checkers = (
+            (self._limit("validation_time", 0), self._limit("validation_memory", 0)),
+            [],
+        )
+        for name, own in found.items():
+            try:
+                checkers.append(self._programs.read(root + name, own, files.constants, *limits))
+            except OtherLanguage as error:
+                self._settings.refuse(Stage.COMPARE, root + name, str(error))
+        return checkers
 
-    def _read_kind(self) -> bool:
-        """Refuse the kinds of problem that are left out, and say if a program compares outputs."""
-        stages = {"scoring": Stage.SCORE, "score": Stage.SCORE, "custom": Stage.COMPARE}
-        for key, usual in (("type", "pass-fail"), ("validation", "default")):
-            for word in _words(self._problem.get(key)):
-                if word != usual:
-                    self._refuse(stages.get(word, Stage.SOLVE), ICPC, f"{key}: {word}")
-        folders = ("output_validator",) + (() if self._is_legacy else ("output_validators",))
-        present = [folder for folder in folders if self._package.under(folder)]
-        for folder in present:
-            self._refuse(Stage.COMPARE, f"{folder}/", "an output validator")
-        return bool(present) or "custom" in _words(self._problem.get("validation"))
-
-    def _read_limits(self) -> None:
-        limits = self._as_table(self._problem.get("limits"), f"{self._name}: limits")
-        place = f"{self._name}: limits.time_multipliers"
-        limits |= self._as_table(limits.get("time_multipliers"), place)
-
-        def limit(key: str, usual: float) -> float:
-            return positive(limits.get(key, usual), self._name, f"limits.{key}")
-
-        for key in filter(limits.__contains__, _UNMET_LIMITS):
-            self._refuse(Stage.JUDGE, ICPC, f"limits.{key}")
-        self._settings.limits["memory_limit"] = max(1, round(limit("memory", _USUAL_MEMORY)))
-        if "time_limit" in limits:
-            self._settings.limits["time_limit"] = limit("time_limit", 0)
-        elif self._is_legacy:
-            solutions = self._solutions("accepted")
-            self._settings.time_rule = TimeRule(solutions, limit("time_multiplier", 5), 1)
-        else:
-            solutions = self._solutions("accepted", "wrong_answer", "run_time_error")
-            steps = limit("ac_to_time_limit", 2), limit("time_resolution", 1)
-            self._settings.time_rule = TimeRule(solutions, *steps)
-
-    def _solutions(self, *folders: str) -> dict[str, dict[str, Entry]]:
-        found: dict[str, dict[str, Entry]] = defaultdict(dict)
-        for folder in folders:
-            for path, entry in self._package.under(f"submissions/{folder}").items():
-                name, _, inner = path.partition("/")
-                found[f"{folder}/{name}"][inner or name] = entry
+    def _read_validators(self) -> dict[str, ProblemProgram]:
+        found = {}
+        for folder in ("input_validators", "input_format_validators"):
+            for name, own in programs_in(self._package.under(folder)).items():
+                path = f"{self._package.root}{folder}/{name}"
+                try:
+                    found[name] = self._programs.read(path, own, self._files.constants)
+                except OtherLanguage as error:
+                    self._settings.warnings.append(f"skipped the validator {path}: {error}")
         return found
 
-    def _read_build(self) -> None:
-        for folder, setting in (("include", "included files"), ("static_validator", "a validator")):
-            if self._package.under(folder):
-                self._refuse(Stage.JUDGE, f"{folder}/", setting)
-        if _words(self._problem.get("languages")) not in ([], ["all"]):
-            self._refuse(Stage.JUDGE, ICPC, "languages")
-        keys = set(_keys(self._table(path := "submissions/submissions.yaml")))
-        for key in filter(keys.__contains__, _SUBMISSION_KEYS):
-            self._refuse(Stage.JUDGE, path, key)
-        constants = self._as_table(self._problem.get("constants"), f"{self._name}: constants")
-        uses = [as_bytes(f"{{{{{name}") for name in constants]
-        sources = map(read_settings_file, self._package.under("submissions").values())
-        if uses and any(use in text for text in sources for use in uses):
-            self._refuse(Stage.JUDGE, ICPC, "constants, in submissions")
+    def _read_setups(self) -> dict[str, RunSetup]:
+        files, own_files = self._files, defaultdict[str, dict[str, bytes]](dict)
+        for path, entry in self._package.files.items():
+            stem, is_inside, name = path.partition(".files/")
+            if is_inside and f"{stem}.in" in files.inputs:
+                own_files[f"{stem}.in"][name] = read_package_file(entry)
+        may_write = files.problem.get("allow_file_writing", files.is_legacy)
+        is_read_only = not as_flag(may_write, f"{files.name}: allow_file_writing")
+        return {
+            test: RunSetup(
+                tuple(words(files.inherited(test, "args")[1])),
+                own_files[test],
+                is_read_only=is_read_only,
+            )
+            for test in files.inputs
+        }
 
-    def _inherited(self, test: str, *keys: str) -> tuple[str, list[str]]:
-        """Return the nearest file that sets one of `keys` for a test, and the value."""
-        folder = test.rpartition("/")[0]
-        paths = [] if self._is_legacy else [f"{test.removesuffix('.in')}.yaml"]
-        while folder:
-            paths += [f"{folder}/test_group.yaml", f"{folder}/testdata.yaml"]
-            folder = folder.rpartition("/")[0]
-        found = ((p, self._table(p)[key]) for p in paths for key in keys if key in self._table(p))
-        path, value = next(found, (ICPC, None))
-        return path, _words(value)
-
-    def _read_test(self, test: str) -> None:
-        path, arguments = self._inherited(test, "args")
-        if arguments:
-            self._refuse(Stage.SOLVE, path, "args")
-        if (stem := test.removesuffix(".in")) in self._with_files:
-            self._refuse(Stage.SOLVE, f"{stem}.files/", "a test's own files")
-        path, grading = self._inherited(test, "grading")
-        if "custom" in grading:
-            self._refuse(Stage.SCORE, path, "grading: custom")
-        path, flags = self._inherited(test, "grader_flags")
-        for flag in filter(flags.__contains__, _GRADER_FLAGS):
-            self._refuse(Stage.SCORE, path, f"grader_flags: {flag}")
-
-    def _read_flags(self, test: str) -> None:
-        path, own = self._inherited(test, "output_validator_args", "output_validator_flags")
-        shared = _words(self._problem.get("validator_flags"))
-        flags = shared + own
-        tolerances = [flag for flag in flags if flag.endswith("_tolerance")]
+    def _checker_of(
+        self, test: str, programs: list[ProblemProgram], scoring: Scoring
+    ) -> OutputChecker | Interactor:
+        files, refuse = self._files, self._settings.refuse
+        file, own = files.inherited(test, "output_validator_args", "output_validator_flags")
+        if isinstance(own, dict):
+            refuse(Stage.COMPARE, file, "output_validator_flags that choose a validator")
+            own = None
+        shared = words(files.problem.get("validator_flags"))
+        flags = shared + words(own)
+        if programs and "interactive" in files.kinds:
+            return Interactor(programs[0], tuple(flags), scoring)
+        if programs:
+            return ProgramChecker(tuple(programs), False, tuple(flags), scoring)
+        tolerances = [flag for flag in " ".join(flags).split() if flag.endswith("_tolerance")]
         is_pair = set(tolerances) == {"float_absolute_tolerance", "float_relative_tolerance"}
-        if not self._is_legacy and len(tolerances) > 1 + is_pair:
-            self._refuse(Stage.COMPARE, path, "a tolerance that is given twice")
-        for place, given in ((ICPC, shared), (path, flags)):
+        if not files.is_legacy and len(tolerances) > 1 + is_pair:
+            refuse(Stage.COMPARE, file, "a tolerance that is given twice")
+        checker = TokenChecker()
+        for place, given in ((files.name, shared), (file, flags)):
             try:
-                self._settings.checkers[self._package.root + test] = parse_flags(given)
+                checker = parse_flags(given)
             except CasewiseError as error:
-                self._refuse(Stage.COMPARE, place, error.message)
-                return
+                refuse(Stage.COMPARE, place, error.message)
+                break
+        return checker
+
+    def _validator_of(
+        self, test: str, setup: RunSetup, name: str, program: ProblemProgram
+    ) -> ProgramValidator:
+        given = self._files.inherited(test, "input_validator_args", "input_validator_flags")[1]
+        if isinstance(given, dict):
+            by_name = (
+                {given["name"]: given.get("flags")} if isinstance(given.get("name"), str) else given
+            )
+            given = by_name.get(name, by_name.get(name.rpartition(".")[0]))
+        arguments = () if name.endswith(checktestdata.ENDING) else (*words(given), *setup.arguments)
+        return ProgramValidator(
+            program, (ACCEPTED,), replace(setup, arguments=arguments, is_read_only=False)
+        )
+
+    def _read_limits(self) -> None:
+        limit, settings, is_legacy = self._limit, self._settings, self._files.is_legacy
+        for key, most in _MOST_FOR_COMPILING.items():
+            if limit(key, 0) > most:
+                settings.refuse(Stage.JUDGE, self._files.name, f"limits.{key} above {most:g}")
+        settings.limits["memory_limit"] = max(1, round(limit("memory", _USUAL_MEMORY)))
+        if output := limit("output", 0):
+            settings.limits |= {
+                "output_limit": max(1, round(output)),
+                "counts_errors": not is_legacy,
+            }
+        if seconds := limit("time_limit", 0):
+            settings.limits["time_limit"] = seconds
+        settings.time_rule = TimeRule(
+            limit("ac_to_time_limit", limit("time_multiplier", 5 if is_legacy else 2)),
+            limit("time_limit_to_tle", limit("time_safety_margin", 2 if is_legacy else 1.5)),
+            None if seconds else limit("time_resolution", 1),
+        )
+
+    def _read_submission_rules(self) -> None:
+        files = self._files
+        includes = {
+            code: {
+                path: with_constants(read_package_file(e), files.constants)
+                for path, e in own.items()
+            }
+            for code, own in programs_in(self._package.under("include")).items()
+        }
+        codes = frozenset(words(files.problem.get("languages", "all")))
+        languages, code_bytes = (
+            None if "all" in codes else codes,
+            round(self._limit("code", 0) * 1024),
+        )
+        self._settings.submission_rules = SubmissionRules(
+            includes, languages, code_bytes or None, files.constants
+        )

@@ -4,9 +4,21 @@ from pipeline.common.progress import Progress
 from pipeline.files.test_set import TestSet
 
 _JUDGES = {
-    "config.yaml": ("Hydro", "time is --time-limit and memory is --memory-limit"),
-    "init.yml": ("DMOJ", "the floats checker is --float-tolerance"),
-    "task.yaml": ("CMS", "time_limit is --time-limit and memory_limit is --memory-limit"),
+    "config.yaml": (
+        "Hydro",
+        "time is --time-limit, memory is --memory-limit, filename is --input-file and "
+        "--output-file, and a testlib checker is --checker",
+    ),
+    "init.yml": (
+        "DMOJ",
+        "the floats checker is --float-tolerance, a bridged one is --checker, and the site's "
+        "limits are --time-limit and --memory-limit",
+    ),
+    "task.yaml": (
+        "CMS",
+        "time_limit is --time-limit, memory_limit is --memory-limit, and infile and outfile "
+        "(input.txt and output.txt, unless it sets them) are --input-file and --output-file",
+    ),
 }
 
 
@@ -14,7 +26,6 @@ def warn_of_unread_settings(tests: TestSet, progress: Progress) -> None:
     for file in tests.skipped if not tests.packages else ():
         if found := _JUDGES.get(file.name.rpartition("/")[2]):
             progress.warn(
-                f"{file.name} isn't read. If it is {found[0]}'s: {found[1]}, and its default "
-                "comparison needs --case-sensitive. No option matches its checker programs, "
-                "subtasks or named files"
+                f"{file.name} isn't read. If it is {found[0]}'s: {found[1]}. Its default "
+                "comparison needs --case-sensitive, and no option matches its subtasks"
             )

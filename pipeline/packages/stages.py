@@ -10,3 +10,8 @@ class Stage(IntEnum):
     COMPARE = 2  # when an output is right
     SCORE = 3  # what the tests are worth
     JUDGE = 4  # how a submission is built and limited
+    VERIFY = 5  # what its own solutions promise
+
+    @property
+    def validates_inputs(self) -> bool:
+        return self in (Stage.COMPARE, Stage.VERIFY)

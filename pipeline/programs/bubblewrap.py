@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pipeline.programs.launching import compiled_launcher
 
 if TYPE_CHECKING:
-    from pipeline.programs.execution import Command
+    from pipeline.programs.executor import Command
 
 BUILD, SCRATCH = "/build", "/tmp"
 SHARED_MEMORY_BYTES = 16 << 20

@@ -15,14 +15,13 @@ from pipeline.programs.bubblewrap import Sandbox
 from pipeline.programs.cache import MOST_ENTRY_BYTES
 from pipeline.programs.execution import (
     MIB,
-    Command,
     Ending,
     Execution,
-    Executor,
     RunLimits,
     disk_fault,
 )
-from pipeline.programs.sources import EXECUTABLE, Source
+from pipeline.programs.executor import Command, Executor
+from pipeline.programs.sources import EXECUTABLE, SCRIPTED, Source
 from pipeline.programs.tools import ToolError, find_tool
 
 COMPILING = RunLimits(
@@ -140,7 +139,7 @@ def _write(source: Source, folder: Path) -> dict[str, str]:
         names[path] = (
             str(name.with_stem(source.required_stem(path) or name.stem)) if own else relative
         )
-    is_executable = source.language == EXECUTABLE
+    is_executable = source.language in (EXECUTABLE, SCRIPTED)
     _write_files({names[path]: (is_executable, text) for path, text in files.items()}, folder)
     return names
 

@@ -3,7 +3,8 @@
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, fields
+from copy import copy
+from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -43,8 +44,8 @@ OTHER_LANGUAGES = {
     ".ex": "Elixir", ".exs": "Elixir", ".f90": "Fortran", ".fs": "F#", ".hs": "Haskell",
     ".ipynb": "a Jupyter notebook", ".jl": "Julia", ".lisp": "Lisp", ".lua": "Lua",
     ".m": "MATLAB or Objective-C", ".ml": "OCaml", ".nim": "Nim", ".pas": "Pascal",
-    ".php": "PHP", ".pl": "Perl or Prolog", ".r": "R", ".rb": "Ruby", ".rkt": "Racket",
-    ".scala": "Scala", ".scm": "Scheme", ".swift": "Swift", ".ts": "TypeScript",
+    ".php": "PHP", ".pl": "Perl or Prolog", ".py2": "Python 2", ".r": "R", ".rb": "Ruby",
+    ".rkt": "Racket", ".scala": "Scala", ".scm": "Scheme", ".swift": "Swift", ".ts": "TypeScript",
     ".vb": "Visual Basic", ".zig": "Zig",
 }  # fmt: skip
 
@@ -71,6 +72,11 @@ class Languages:
                 if ending in language.extensions:
                     return language
         return None
+
+    def narrowed_to(self, language: Language, more_endings: Sequence[str]) -> "Languages":
+        narrowed = copy(self)
+        narrowed.all = [replace(language, extensions=(*language.extensions, *more_endings))]
+        return narrowed
 
     def by_shebang(self, text: bytes, otherwise: Language) -> Language:
         line = text[:200].partition(b"\n")[0] if text.startswith(b"#!") else b""

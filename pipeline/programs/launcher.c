@@ -320,6 +320,25 @@ static char **receive(Request *job, int *files) {
     return texts;
 }
 
+static void release(const int *files, char **texts) {
+    for (int number = 0; number < 3; number++) close(files[number]);
+    free(texts);
+}
+
+/* Hands the caller a run's folder, which it can't see, to put files in and take files out. */
+static void send_folder(const char *path) {
+    union { struct cmsghdr header; char bytes[CMSG_SPACE(sizeof(int))]; } control = {
+        .header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET,
+                   .cmsg_type = SCM_RIGHTS}};
+    struct iovec part = {text, 1};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    int folder = open(path, O_RDONLY | O_DIRECTORY);
+    memcpy(CMSG_DATA(&control.header), &folder, sizeof folder);
+    if (sendmsg(0, &message, MSG_NOSIGNAL) < 0) exit(0);
+    close(folder);
+}
+
 static void run(const Request *job, const int *files, char **texts, Report *report) {
     static volatile int error;
     error = 0;
@@ -347,20 +366,25 @@ int main(void) {
     int can_renew = is_first && are_limits_unchanged() && deny_keyrings() && !unshare(CLONE_NEWNS);
     /* Reports wait until the last of a series, so that the caller sleeps through it. */
     static Report reports[MOST_HELD];
-    for (int is_used = 0, held = 0;; is_used = 1) {
+    for (int is_used = 0, is_renewed = 0, held = 0;;) {
         Request job;
-        Report *report = memset(reports + held++, 0, sizeof *report);
         struct stat output;
         int files[3];
         char **texts = receive(&job, files);
-        can_renew = can_renew && renew_sandbox(&job);
+        if (!is_renewed) can_renew = can_renew && renew_sandbox(&job);
         if (is_first && is_used && !can_renew) return 0; /* the caller starts a new sandbox */
+        if ((is_renewed = !job.words)) {
+            send_folder(texts[0]);
+            release(files, texts);
+            continue;
+        }
+        Report *report = memset(reports + held++, 0, sizeof *report);
         run(&job, files, texts, report);
+        is_used = 1;
         report->is_reusable =
             !is_first || (can_renew && is_loopback_unused() && are_limits_unchanged());
         int is_small = !fstat(files[1], &output) && output.st_size < SMALL_OUTPUT;
-        for (int number = 0; number < 3; number++) close(files[number]);
-        free(texts);
+        release(files, texts);
         if (job.more_follow && report->is_reusable && is_small && held < MOST_HELD) continue;
         if (send(0, reports, held * sizeof *report, MSG_NOSIGNAL) < 0) return 0;
         if (!report->is_reusable) return 0;

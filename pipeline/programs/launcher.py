@@ -1,4 +1,4 @@
-"""The twin of `launcher.c`, for an install without a C compiler. It serves one request.
+"""The twin of `launcher.c`, for an install without a C compiler. It serves one run.
 
 This file is passed to a bare interpreter as text, so it imports nothing of ours, and little else:
 its own few MiB are the least that a run can read.
@@ -149,6 +149,24 @@ def end_all(child: int, report: Numbers) -> None:
             report["status"] = status
 
 
+def receive(channel: "_socket.socket") -> tuple[Numbers, tuple[int, ...], list[bytes]]:
+    """Return the request for a run, after answering any for its folder."""
+    while True:
+        header, extra, *_ = channel.recvmsg(8 * len(REQUEST), 64, _socket.MSG_WAITALL)
+        if not extra:
+            os._exit(0)
+        job = dict(zip(REQUEST, memoryview(header).cast("q"), strict=True))
+        files = struct.unpack("3i", extra[0][2])
+        texts = channel.recv(job["text_bytes"], _socket.MSG_WAITALL).split(b"\0")[:-1]
+        if job["words"]:
+            return job, files, texts
+        folder = os.open(texts[0], os.O_RDONLY)
+        rights = _socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", folder)
+        channel.sendmsg([b"."], [rights])
+        for file in (*files, folder):
+            os.close(file)
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the first process gets only what it handles
     if sys.platform == "linux":
@@ -156,12 +174,7 @@ def main() -> None:
         control(PR_SET_DUMPABLE, 0, 0, 0, 0)  # or the program could write this report
         control(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     channel = _socket.socket(fileno=0)
-    header, extra, *_ = channel.recvmsg(8 * len(REQUEST), 64, _socket.MSG_WAITALL)
-    if not extra:
-        return
-    job = dict(zip(REQUEST, memoryview(header).cast("q"), strict=True))
-    files = struct.unpack("3i", extra[0][2])
-    texts = channel.recv(job["text_bytes"], _socket.MSG_WAITALL).split(b"\0")[:-1]
+    job, files, texts = receive(channel)
     for file in files:
         os.set_inheritable(file, False)
     (failure, errors), (ended_pipe, waking) = os.pipe(), os.pipe()

@@ -10,6 +10,7 @@ import socket
 import struct
 import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -18,8 +19,8 @@ from typing import NamedTuple
 
 from pipeline.common.words import as_text
 from pipeline.engine import scratch
+from pipeline.programs.streams import Streams
 
-_KEPT_ERROR_BYTES = 8192
 _SERIES_RUNS, _SERIES_BYTES = 24, 1 << 17  # few descriptors, and requests that fit in the socket
 
 
@@ -28,6 +29,7 @@ class Request(NamedTuple):
 
     A last number says whether more requests of the same series follow.
     The texts are the folder, the command and the environment. Times are in nanoseconds.
+    A request without a command asks for the folder of the run that follows it.
     """
 
     cpu: int
@@ -61,7 +63,7 @@ class Report(NamedTuple):
 
 
 _REQUEST, _REPORT = struct.Struct(f"{len(Request._fields) + 3}q"), struct.Struct("8q")
-Ran = tuple[Report, bytes, str]  # with the output, and the start and the end of standard error
+Ran = tuple[Report, bytes, Streams]  # with the output
 
 
 class LauncherFailed(Exception):
@@ -92,7 +94,7 @@ class Launcher:
         self, request: Request, texts: bytes, words: int, inputs: Sequence[bytes]
     ) -> Iterator[Ran | OSError | LauncherFailed]:
         """Run the command on each input in turn, and yield what it did, or why it didn't run."""
-        last, more = (_REQUEST.pack(len(texts), words, *request, flag) + texts for flag in (0, 1))
+        last, more = (_message(request, texts, words, flag) for flag in (0, 1))
         most = min(_SERIES_RUNS, _SERIES_BYTES // len(last)) if compiled_launcher() else 1
         done = 0
         while done < len(inputs):
@@ -114,35 +116,67 @@ class Launcher:
         self, inputs: Sequence[bytes], messages: Sequence[bytes], request: Request
     ) -> Iterator[Ran]:
         channel, poll = self._running[1] if self._running else self._start(), select.poll()
-        runs: list[_Streams] = []
+        runs: list[Streams] = []
         try:
             for stdin in inputs:
-                runs.append(streams := _Streams())
+                runs.append(streams := Streams())
                 streams.open(stdin, for_anyone=self._is_sandboxed)
                 poll.register(streams.errors, select.POLLIN)
             poll.register(channel, select.POLLIN)
             by_pipe = {streams.errors: streams for streams in runs}
-            try:
-                for streams, message in zip(runs, messages, strict=True):
-                    sent = socket.send_fds(channel, [message], streams.theirs)
-                    if sent < len(message):
-                        channel.sendall(message[sent:])
-                for streams in runs:
-                    while pipes := [by_pipe[file] for file, _ in poll.poll() if file in by_pipe]:
-                        for each in pipes:
-                            each.read_errors()
-                    data = channel.recv(_REPORT.size, socket.MSG_WAITALL)
-                    report = Report(*_REPORT.unpack(data))
-                    if not report.is_reusable:
-                        self.close()
-                    yield report, *streams.collect(request.output + 1)
-                    if not report.is_reusable:
-                        return
-            except (ConnectionError, struct.error):
-                raise LauncherFailed(self.close() or "the launcher ended") from None
+            for streams, message in zip(runs, messages, strict=True):
+                self._send(channel, message, streams)
+            for streams in runs:
+                while pipes := [by_pipe[file] for file, _ in poll.poll() if file in by_pipe]:
+                    for each in pipes:
+                        each.read_errors()
+                report = self.receive(channel)
+                yield report, streams.take_output(request.output + 1), streams
+                if not report.is_reusable:
+                    return
         finally:
             for streams in runs:
                 streams.close()
+
+    def open_folder(self, request: Request, path: Path, streams: Streams) -> int:
+        """Prepare the next run, and return a descriptor of its folder. `begin` must follow."""
+        text = os.fsencode(path) + b"\0"
+        while True:
+            is_new = self._running is None
+            channel = self._running[1] if self._running else self._start()
+            with suppress(ConnectionError):
+                socket.send_fds(channel, [_message(request, text, 0)], streams.theirs)
+                if folders := socket.recv_fds(channel, 1, 1)[1]:
+                    os.set_inheritable(folders[0], False)
+                    return folders[0]
+            failure = self._failure()
+            if is_new:
+                raise failure
+
+    def begin(self, request: Request, texts: bytes, words: int, streams: Streams) -> socket.socket:
+        """Start a run, and return the socket on which its report will come."""
+        assert self._running
+        self._send(channel := self._running[1], _message(request, texts, words), streams)
+        return channel
+
+    def _send(self, channel: socket.socket, message: bytes, streams: Streams) -> None:
+        try:
+            if (sent := socket.send_fds(channel, [message], streams.theirs)) < len(message):
+                channel.sendall(message[sent:])
+        except ConnectionError:
+            raise self._failure() from None
+
+    def receive(self, channel: socket.socket) -> Report:
+        try:
+            report = Report(*_REPORT.unpack(channel.recv(_REPORT.size, socket.MSG_WAITALL)))
+        except (ConnectionError, struct.error):
+            raise self._failure() from None
+        if not report.is_reusable:
+            self.close()
+        return report
+
+    def _failure(self) -> LauncherFailed:
+        return LauncherFailed(self.close() or "the launcher ended")
 
     def _start(self) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -169,47 +203,5 @@ class Launcher:
         return as_text(process.communicate()[1]).strip().rpartition("\n")[2]
 
 
-def _nameless_file() -> int:
-    """Open a file in memory where there are such, so that a full disk can't cut an output."""
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("casewise")
-    import tempfile
-
-    with tempfile.TemporaryFile(dir=scratch.folder()) as file:
-        return os.dup(file.fileno())
-
-
-class _Streams:
-    """One run's standard input, output and error."""
-
-    def __init__(self) -> None:
-        self.theirs: list[int] = []
-        self.errors = -1
-        self._head = self._tail = b""
-
-    def open(self, stdin: bytes, *, for_anyone: bool) -> None:
-        self.theirs.append(source := _nameless_file())
-        self.theirs.append(_nameless_file())
-        self.errors, writing = os.pipe()
-        self.theirs.append(writing)  # we keep it open too, so that its closing doesn't wake us
-        if for_anyone:  # so that another user can open /dev/stderr
-            os.fchmod(writing, 0o666)
-        written = 0
-        while written < len(stdin):
-            written += os.pwrite(source, memoryview(stdin)[written:], written)
-
-    def read_errors(self) -> None:
-        chunk, room = os.read(self.errors, 1 << 16), _KEPT_ERROR_BYTES - len(self._head)
-        self._head += chunk[:room]
-        self._tail = (self._tail + chunk[room:])[-_KEPT_ERROR_BYTES:]
-
-    def collect(self, most: int) -> tuple[bytes, str]:
-        """Return the output, whose memory is then freed, and what was kept of standard error."""
-        output = os.pread(target := self.theirs[1], min(os.fstat(target).st_size, most), 0)
-        os.close(self.theirs.pop(1))
-        return output, as_text(self._head + self._tail)
-
-    def close(self) -> None:
-        for file in (*self.theirs, self.errors):
-            if file >= 0:
-                os.close(file)
+def _message(request: Request, texts: bytes, words: int, more_follow: int = 0) -> bytes:
+    return _REQUEST.pack(len(texts), words, *request, more_follow) + texts

@@ -18,13 +18,15 @@ from pipeline.programs import bubblewrap, builds
 from pipeline.programs.bubblewrap import Sandbox
 from pipeline.programs.builds import Build
 from pipeline.programs.cache import BuildCache, Entries, store_first, user_folder
-from pipeline.programs.execution import Command, Ending, Execution, Executor, RunLimits
+from pipeline.programs.execution import Ending, Execution, RunLimits
+from pipeline.programs.executor import Command, Executor
 from pipeline.programs.languages import Language
 from pipeline.programs.precompiled import find_precompiled
-from pipeline.programs.sources import EXECUTABLE, Source
+from pipeline.programs.setup import NO_SETUP, RunSetup
+from pipeline.programs.sources import EXECUTABLE, SCRIPTED, Source
 from pipeline.programs.tools import ToolError, describe_tools, find_tool
 
-_PROGRAMS_KEPT = 3
+_PROGRAMS_KEPT = 6
 # Without a sandbox, these reach the compiler and can change what it makes.
 _COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH")
 
@@ -68,20 +70,16 @@ class ProgramRunner:
         try:
             return self._program(source, may_precompile=may_precompile).build
         except (ToolError, OSError) as error:
-            raise ToolError(f"{self.where}{cause_of(error)}") from error
+            kind = type(error) if isinstance(error, ToolError) else ToolError
+            raise kind(f"{self.where}{cause_of(error)}") from error
 
     def run(
-        self, source: Source, inputs: Sequence[bytes], limits: RunLimits
+        self, source: Source, inputs: Sequence[bytes], limits: RunLimits, setup: RunSetup = NO_SETUP
     ) -> Iterator[Execution]:
         """Run a source that some worker has built without an error, on each of the inputs."""
         left = len(inputs)
         try:
-            program = self._program(source)
-            if error := program.build.error:
-                first_line = error.partition("\n")[0]
-                raise ToolError(f"the program compiled once, but not again: {first_line}")
-            program.executor = program.executor or self._executor(source, program)
-            for run in program.executor.run_each(inputs, limits):
+            for run in self.executor(source).run_each(inputs, limits, setup):
                 left -= 1
                 is_ours = run.ending is Ending.NOT_RUN
                 yield replace(run, message=f"{self.where}{run.message}") if is_ours else run
@@ -92,7 +90,16 @@ class ProgramRunner:
     def where(self) -> str:
         return f"on the cluster's worker {host_name()}, " if self.is_remote else ""
 
-    def _executor(self, source: Source, program: _Program) -> Executor:
+    def executor(self, source: Source) -> Executor:
+        """Raises ToolError or OSError. It stays open while a few other programs are used."""
+        program = self._program(source)
+        if error := program.build.error:
+            first_line = error.partition("\n")[0]
+            raise ToolError(f"the program compiled once, but not again: {first_line}")
+        program.executor = program.executor or self._new_executor(source, program)
+        return program.executor
+
+    def _new_executor(self, source: Source, program: _Program) -> Executor:
         language, sandbox = source.language, _open_sandbox(self)
         # A model solution runs as its author would run it: where it lies, with their packages.
         own = {"{python}": sys.executable} if source.is_model else {}
@@ -100,7 +107,23 @@ class ProgramRunner:
         words = [own.get(word, word) for word in language.run]
         words = builds.fill(words, source, program.build, program.folder, sandbox)
         folder = Path.cwd() if source.location else None
-        return Executor(Command(words, program.folder, language, folder=folder), sandbox)
+        files = {} if source.is_model else source.beside
+        if language == SCRIPTED:  # `run` may name what `build` made by a relative path
+            made = (each for each in program.folder.rglob("*") if not each.is_symlink())
+            files = {
+                str(each.relative_to(program.folder)): each.read_bytes()
+                for each in made
+                if each.is_file()
+            }
+        command = Command(
+            words,
+            program.folder,
+            language,
+            folder=folder,
+            own_files=files,
+            keeps_streams=source.is_model,
+        )
+        return Executor(command, sandbox)
 
     def _program(self, source: Source, *, may_precompile: bool = False) -> _Program:
         name = self.command_id, self.is_sandboxed, source.digest

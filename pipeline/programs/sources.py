@@ -14,6 +14,11 @@ from pipeline.engine.jobs import Shared
 from pipeline.programs.languages import Language, Languages, other_language
 
 EXECUTABLE = Language("executable", ("",), ("{build}/{main}",))
+# A package's program with its own `build` or `run`. The shell also runs a script without `#!`.
+SCRIPTED = Language(
+    "scripts", (), ("sh", "-c", 'exec "$0" "$@"', "{build}/run"),
+    ("sh", "-ec", "if test -e build; then ./build; fi; test -x run || ! echo 'error: no run'"),
+)  # fmt: skip
 _MAIN_NAMES = ("main", "solution", "sol")
 _GENERATED = re.compile(r"(^|/)(CMakeFiles|__pycache__|site-packages|venv|node_modules)/")
 _COMMENT_OR_TEXT = re.compile(
@@ -108,25 +113,27 @@ def _code(text: bytes) -> str:
     return _COMMENT_OR_TEXT.sub(" ", as_text(text))
 
 
-def source_of(files: Files, languages: Languages) -> Source:
-    """The one program among `files`. Of several, the one that is called `main` or the like."""
+def source_of(files: Files, languages: Languages, main: str | None = None) -> Source:
+    """The program among `files`: `main`, or the only one, or the one called `main` or the like."""
     code = {path: language for path in files if (language := languages.of(path))}
     if not code:
         raise NoSource
     entries = [path for path, language in code.items() if _is_entry(path, language, files, code)]
+    package = [path for path in code if PurePosixPath(path).stem == "__main__"]
     named = [path for path in entries if PurePosixPath(path).stem.lower() in _MAIN_NAMES]
-    candidates = named or entries or list(code)
+    candidates = [main] if main else named or package or entries or list(code)
     if len(candidates) > 1:
         raise SeveralPrograms(f"{listed(candidates)} could each be the program")
-    [main] = candidates
-    language = code[main]
+    language = code[candidates[0]]
+    # Beside a script that is known to be the main one, any other may be imported.
+    rivals = [] if (main or package) and not language.entry else entries
     kept = {
         path: text
         for path, text in files.items()
-        if (code.get(path) == language and (path == main or path not in entries))
+        if (code.get(path) == language and (path in candidates or path not in rivals))
         or path.lower().endswith(language.headers)
     }
-    return Source(languages.by_shebang(files[main], language), kept, main)
+    return Source(languages.by_shebang(files[candidates[0]], language), kept, candidates[0])
 
 
 def _is_entry(path: str, language: Language, files: Files, code: Mapping[str, Language]) -> bool:

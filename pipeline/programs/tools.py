@@ -14,6 +14,10 @@ class ToolError(Exception):
     """Not the program's fault: a missing compiler, a full disk, or a sandbox that fails."""
 
 
+class MissingTool(ToolError):
+    """The language can't run on this machine."""
+
+
 def find_tool(word: str, language: Language) -> str:
     """Return the path of the first word of a command. Raises ToolError."""
     if word == "{python}":
@@ -21,7 +25,7 @@ def find_tool(word: str, language: Language) -> str:
     if word.startswith("{build}"):
         return word
     if (path := shutil.which(word)) is None:
-        raise ToolError(f"{word} is not installed, and {language.name} needs it; install it")
+        raise MissingTool(f"{word} is not installed, and {language.name} needs it; install it")
     if language.sysroot[:1] == (word,):
         return _in_sysroot(word, language.sysroot)
     return str(Path(path).absolute())

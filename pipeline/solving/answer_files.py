@@ -46,7 +46,7 @@ class AnswerFiles:
     ) -> None:
         self._folder, self._tests, self._beside = folder, task.tests, beside
         self._names = AnswerNames(task.tests.files, check_suffix(suffix), beside=beside)
-        self._any_problem = Recogniser(Task(task.tests, task.limits, task.checker), backend)
+        self._any_problem = Recogniser(Task(task.tests, task.limits, task.rules), backend)
 
     def renaming(self, test: InputFile) -> str | None:
         """Return a warning, if the answer can't have its usual name."""

@@ -93,6 +93,7 @@ class FileSolver:
     repeat: int = 1
     validates: bool = False
     finds_disputes: bool = False
+    is_optional: bool = False  # an input may be of no known problem
     is_done: Callable[[OpenedFile], bool] = lambda _: False  # so its cases need no solving
     on_idle: Callable[[], None] = lambda: None
     tasks: dict[str | None, Task] = field(default_factory=dict)  # those used, by name
@@ -112,7 +113,7 @@ class FileSolver:
     def _items(
         self, tests: Sequence[InputFile]
     ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
-        recogniser = Recogniser(self.task, self.backend)
+        recogniser = Recogniser(self.task, self.backend, is_optional=self.is_optional)
         for test in tests:
             opened = recogniser.open(test, lint=self.validates)
             if isinstance(opened, Skipped):

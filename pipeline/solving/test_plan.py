@@ -15,10 +15,32 @@ from pipeline.solving.generated_inputs import InputMaker
 LARGE_THEN_SMALL, SWEEP = "large-then-small", "sweep"
 _SIZES = re.compile(r"([0-9]{1,9})(?:(?:-|\.\.|:|–)([0-9]{1,9}))?")
 _FIXED_SIZE = ("smallest", "largest", LARGE_THEN_SMALL, SWEEP)
+USUAL_SIZES = 1, 100  # for --generator
+
+MadeTest = tuple[bytes, bytes, int]  # an input, its answer, and the number of its cases
+
+
+def _make_test(maker: InputMaker, text: bytes, name: str, heartbeat: Heartbeat) -> MadeTest:
+    runs = maker.split(text, name, heartbeat)
+    return text, maker.make_key(text, runs, name, heartbeat).text or b"", sum(map(len, runs))
 
 
 @dataclass(frozen=True)
-class GenerateJob(Job[tuple[bytes, bytes]]):
+class PrintFileJob(Job[MadeTest]):
+    """Makes one input file with the generator program, and its answer file."""
+
+    maker: InputMaker
+    name: str
+    seed: int
+    file_size: int
+
+    def run(self, heartbeat: Heartbeat) -> MadeTest:
+        text, name = self.maker.print_file(self.seed, self.file_size, heartbeat)
+        return _make_test(self.maker, text, name, heartbeat)
+
+
+@dataclass(frozen=True)
+class GenerateJob(Job[MadeTest]):
     """Makes one input file and its answer file."""
 
     maker: InputMaker
@@ -27,14 +49,15 @@ class GenerateJob(Job[tuple[bytes, bytes]]):
     families: Sequence[str]  # taken in turn
     sizes: Sequence[int | None]  # one for each case
 
-    def run(self, heartbeat: Heartbeat) -> tuple[bytes, bytes]:
+    def run(self, heartbeat: Heartbeat) -> MadeTest:
         rng = Random(self.seed)
         cases = self.maker.generate(self._plan(rng), rng, heartbeat)
-        text, key = self.maker.make_test(cases, self.name, heartbeat)
-        return text, key.text or b""
+        return _make_test(
+            self.maker, self.maker.join(cases, heartbeat), f"generated {self.name}", heartbeat
+        )
 
     def _plan(self, rng: Random) -> Iterator[tuple[str, int | None]]:
-        own, bounds = self.maker.generator.families, self.maker.generator.sizes
+        own, bounds = self.maker.case_generator.families, self.maker.case_generator.sizes
         for at, size in enumerate(self.sizes):
             family = self.families[at % len(self.families)]
             if family in (LARGE_THEN_SMALL, SWEEP) and bounds:
@@ -50,7 +73,7 @@ class GenerateJob(Job[tuple[bytes, bytes]]):
 
 
 def choose_families(maker: InputMaker, asked: Sequence[str], *, has_size: bool) -> list[str]:
-    generator = maker.generator
+    generator = maker.case_generator
     known = [*generator.families, *((LARGE_THEN_SMALL, SWEEP) if generator.sizes else ())]
     asked = [name.strip() for names in asked for name in names.split(",")]
     for name in asked:
@@ -62,8 +85,8 @@ def choose_families(maker: InputMaker, asked: Sequence[str], *, has_size: bool) 
 def plan_files(
     maker: InputMaker, families: list[str], size: str | None, seed: int, files: int, cases: int
 ) -> list[GenerateJob]:
-    bounds = maker.generator.sizes
-    sizes = _parse_sizes(size, bounds) if size is not None else None
+    bounds = maker.case_generator.sizes
+    sizes = parse_sizes(size, bounds) if size is not None else None
     sizes = sizes or (bounds if families == [SWEEP] else None)
     jobs = []
     for number in range(files):
@@ -78,7 +101,22 @@ def plan_files(
     return jobs
 
 
-def _parse_sizes(text: str, bounds: tuple[int, int] | None) -> tuple[int, int]:
+def plan_printed_files(
+    maker: InputMaker, size: str | None, seed: int, files: int
+) -> list[PrintFileJob]:
+    sizes, rng = USUAL_SIZES if size is None else parse_sizes(size, None), Random(seed)
+    seeds, jobs = rng.sample(range(1, 1 << 31), files), []
+    for number, own_seed in enumerate(seeds):
+        own = _sweep(sizes, number, files) if files > 1 else sizes[1]
+        jobs.append(
+            PrintFileJob(
+                maker, f"{number + 1:0{max(2, len(str(files)))}}-size-{own}", own_seed, own
+            )
+        )
+    return jobs
+
+
+def parse_sizes(text: str, bounds: tuple[int, int] | None) -> tuple[int, int]:
     match = _SIZES.fullmatch(text.strip())
     low, high = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
     least, most = bounds or (1, 10**9)

@@ -8,7 +8,9 @@ from pipeline.checking.marking import mark
 from pipeline.checking.messages import describe_differences
 from pipeline.checking.tokens import TokenChecker
 from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.engine.backend import Backend
 from pipeline.files.answers import read_answer
+from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Unreadable
 from pipeline.files.whitespace_lint import lint
 from pipeline.solving.files import SolvedFile
@@ -29,8 +31,9 @@ class Totals:
 
 
 class TestValidator:
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, task: Task, backend: Backend) -> None:
+        self._task, self._backend = task, backend
+        self.tests: list[InputFile] = []  # those that were read
         self.totals: dict[str, Totals] = defaultdict(Totals)  # by top-level folder
         self.inputs: list[dict[str, object]] = []
         self._seen: dict[int, int] = {}  # a digest's first file and case, packed
@@ -38,12 +41,10 @@ class TestValidator:
 
     def validate(self, files: Iterable[SolvedFile]) -> Iterator[Diagnostic]:
         for file in files:
-            top, slash, _ = file.name.partition("/")
-            totals = self.totals[top if slash else "."]
-            for found in self._validate_file(file, totals):
-                totals.errors += found.is_error
-                totals.warnings += not found.is_error
-                yield replace(found, file=found.file or file.name)
+            totals = self._totals_of(file.name)
+            found = self._validate_file(file, totals)
+            yield from self.count(replace(each, file=each.file or file.name) for each in found)
+            self.tests += [file.opened.test] if file.opened.hash else []
             totals.files += 1
             totals.cases += file.cases
             self.inputs.append({"file": file.name, "hash": file.opened.hash, "cases": file.cases})
@@ -52,6 +53,17 @@ class TestValidator:
             if missed := [f"{each[0]} = {each[1]}" for each in bounds if each not in reached]:
                 message = f"no {task.name} case reaches the statement's bounds {', '.join(missed)}"
                 yield Diagnostic(Severity.WARNING, message)
+
+    def _totals_of(self, name: str) -> Totals:
+        top, slash, _ = name.partition("/")
+        return self.totals[top if slash else "."]
+
+    def count(self, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+        for found in findings:
+            totals = self._totals_of(found.file or "")
+            totals.errors += found.is_error
+            totals.warnings += not found.is_error
+            yield found
 
     def _validate_file(self, file: SolvedFile, totals: Totals) -> Iterator[Diagnostic]:
         task, has_answer = file.task, bool(file.opened.test.answers)
@@ -65,10 +77,10 @@ class TestValidator:
                 found += self._duplicates(file, result)
                 yield from sorted(found, key=lambda each: each.case or 0)
         yield from _by_place(file.opened.lint)
+        totals.answers += has_answer and (task is not None or file.is_sound)
         if task:
             self._reached[task].add(("T", file.cases))
-            found = list(_validate_answer(file, task, self._task.checker_of(file.name)))
-            totals.answers += has_answer
+            found = list(_validate_answer(file, task, self._backend))
             totals.wrong_answers += any(each.is_error for each in found)
             yield from found
 
@@ -86,7 +98,7 @@ class TestValidator:
                 self._seen[int(digest, 16)] = here << 32 | case
 
 
-def _validate_answer(file: SolvedFile, task: Task, checker: TokenChecker) -> Iterator[Diagnostic]:
+def _validate_answer(file: SolvedFile, task: Task, backend: Backend) -> Iterator[Diagnostic]:
     try:
         found = read_answer(file.opened.test, task.tests.decoder, plain_spaces=task.plain_spaces)
     except Unreadable as error:
@@ -94,8 +106,16 @@ def _validate_answer(file: SolvedFile, task: Task, checker: TokenChecker) -> Ite
         return
     if found:
         (entry, text), key = found, file.answer_key()
+        differences: Iterable[Diagnostic] = ()
+        if isinstance(checker := task.checker_of(file.name), TokenChecker):
+            differences = describe_differences(key, mark(key, text, checker))
+        elif key.text not in (None, text):
+            from pipeline.solving.answer_checks import hold_solver_to_answer
+
+            fault = hold_solver_to_answer(file.opened.test, key.text or b"", text, task, backend)
+            differences = [Diagnostic(Severity.INVALID, fault)] if fault else ()
         for each in (
-            *describe_differences(key, mark(key, text, checker)),
+            *differences,
             *_by_place(lint(entry.chunks(), entry.name, task.tests.decoder)),
         ):
             yield replace(each, file=entry.name)

@@ -26,6 +26,8 @@ class Run:
     verdicts = _table("verdicts")
     scores = _table("scores")
     file_scores = _table("file_scores")
+    group_scores = _table("group_scores")
+    expectations = _table("expectations")
     executions = _table("executions")
     summary = _table("summary")
 

@@ -1,14 +1,15 @@
-"""`runs.bin`: what each judged run printed and used, so that `--resume` need not repeat it.
+"""`runs.bin`: what each judged run printed and used, so that it need not be repeated.
 
 A record is a header, JSON, and the compressed output unless an earlier record holds the same.
 """
 
 import json
+import os
 import struct
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from xxhash import xxh3_64_intdigest
 
@@ -21,36 +22,22 @@ Record = dict[str, Any]  # with at least `key`, and its `output`'s digest
 
 
 class RunLog:
-    def __init__(self, folder: RunFolder, *, resume: bool) -> None:
-        self._folder, self._files = folder, ExitStack()
-        self._records: dict[str, Record] = {}
+    """Reads the records of `earlier` files, and appends to one that it opens when it must."""
+
+    def __init__(self, earlier: Iterable[IO[bytes]], open_new: Callable[[], IO[bytes]]) -> None:
         self._outputs: dict[str, tuple[IO[bytes], int, int]] = {}
+        self._records = {each["key"]: each for file in earlier for each in self._read(file)}
         self._written: set[str] = set()
         self._file: IO[bytes] | None = None
-        self._resumes = resume
+        self._open_new = open_new
 
-    def __enter__(self) -> Self:
-        """Enter it before the folder's run begins, which would remove a finished run's log."""
-        if self._resumes:
-            if self._folder.is_ours(NAME):
-                (self._folder.path / NAME).replace(self._next_path())
-            for path in sorted(self._folder.work.glob("checkpoint-*.bin")):
-                self._records |= {each["key"]: each for each in self._read(path)}
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._files.close()
-
-    def _next_path(self) -> Path:
-        number = len(list(self._folder.work.glob("checkpoint-*.bin")))
-        return self._folder.work / f"checkpoint-{number:06}.bin"
-
-    def _read(self, path: Path) -> Iterator[Record]:
+    def _read(self, file: IO[bytes]) -> Iterator[Record]:
         """Yield the records up to the first that a kill or a full disk cut short."""
-        file = self._files.enter_context(path.open("rb"))
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         while len(header := file.read(_HEADER.size)) == _HEADER.size:
             text_size, output_size, checksum = _HEADER.unpack(header)
-            if text_size + output_size > path.stat().st_size:
+            if text_size + output_size > size:
                 return
             if xxh3_64_intdigest(body := file.read(text_size + output_size)) != checksum:
                 return
@@ -67,20 +54,48 @@ class RunLog:
         file.seek(start)
         return file.read(size)
 
-    def append(self, record: Record, output: bytes) -> None:
-        if self._file is None:
-            self._file = self._files.enter_context(self._next_path().open("w+b"))
+    def append(self, record: Record, output: bytes, *, is_needed_again: bool = False) -> None:
+        """With `is_needed_again`, this command too will find it as an earlier record."""
+        self._file = file = self._file or self._open_new()
         text = json.dumps(record).encode()
         output = b"" if record["output"] in self._written else output
         self._written.add(record["output"])
         header = _HEADER.pack(len(text), len(output), xxh3_64_intdigest(text + output))
-        self._file.write(header + text + output)
-        self._file.flush()
+        file.seek(0, os.SEEK_END)
+        file.write(header + text + output)
+        file.flush()
+        if output:
+            self._outputs[record["output"]] = file, file.tell() - len(output), len(output)
+        if is_needed_again:
+            self._records[record["key"]] = record
 
-    def publish(self) -> None:
+    def chunks(self) -> Iterator[bytes]:
+        """Yield all that was appended."""
         if self._file:
             self._file.seek(0)
-            copy = self._folder.new_file()
             while chunk := self._file.read(1 << 20):
-                copy.write(chunk)
-            self._folder.put(NAME, copy)
+                yield chunk
+
+
+@contextmanager
+def open_run_log(folder: RunFolder, *, resume: bool) -> Iterator[RunLog]:
+    """Open it before the folder's run begins, which would remove a finished run's log."""
+
+    def paths() -> list[Path]:
+        return sorted(folder.work.glob("checkpoint-*.bin"))
+
+    def next_path() -> Path:
+        return folder.work / f"checkpoint-{len(paths()):06}.bin"
+
+    if resume and folder.is_ours(NAME):
+        (folder.path / NAME).replace(next_path())
+    with ExitStack() as files:
+        earlier = [files.enter_context(path.open("rb")) for path in paths() if resume]
+        yield RunLog(earlier, lambda: files.enter_context(next_path().open("w+b")))
+
+
+def publish(log: RunLog, folder: RunFolder) -> None:
+    copy = folder.new_file()
+    for chunk in log.chunks():
+        copy.write(chunk)
+    folder.put(NAME, copy)

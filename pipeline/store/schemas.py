@@ -6,12 +6,12 @@ TEXT, INTEGER, NUMBER, FLAG = "string", "int64", "float64", "bool"
 
 # A column has the same type in every table that holds it.
 _NAMES_BY_TYPE = {
-    TEXT: "answer digest expected file got group lms_id message name note problem severity status "
-    "submission verdict worker",
+    TEXT: "answer digest expected file got group lms_id message name note package problem "
+    "severity status submission verdict worker",
     INTEGER: "case cases_passed cases_total column count cpu_ns exit_code failed files_passed "
     "files_total line outliers parse_ns peak_bytes size solve_ns spread_ns states value wall_ns",
-    NUMBER: "max_ns mean_ns min_ns p50_ns p90_ns p99_ns score stddev_ns",
-    FLAG: "late reachable repeated reused",
+    NUMBER: "max_ns max_points mean_ns min_ns p50_ns p90_ns p99_ns points score stddev_ns",
+    FLAG: "late matches reachable repeated reused",
 }
 _TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names.split()}
 
@@ -28,7 +28,9 @@ TABLES = {
     ),
     "findings": _columns("file case line column severity message"),
     "verdicts": _columns("submission file case verdict expected got message"),
-    "scores": _columns(f"submission name lms_id late {_COUNTS} score note"),
+    "scores": _columns(f"submission name lms_id late {_COUNTS} score note points max_points"),
+    "group_scores": _columns("submission group points max_points"),
+    "expectations": _columns("package submission expected verdict file cpu_ns matches"),
     "file_scores": _columns(f"submission file {_COUNTS} score"),
     "executions": _columns(
         "submission file case verdict cpu_ns wall_ns peak_bytes exit_code "

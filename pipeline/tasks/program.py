@@ -8,11 +8,13 @@ from pipeline.cases.labels import without_labels
 from pipeline.cases.outcomes import Outcomes, Solution, Status
 from pipeline.cases.split import Cases, Match, read_whole, split_text
 from pipeline.common.diagnostics import Diagnostic, InvalidCase
-from pipeline.common.errors import CasewiseError
+from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.common.words import as_bytes, as_text
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.programs.execution import MIB, Ending, Execution, RunLimits
+from pipeline.programs.problem_program import ProblemProgram
 from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.setup import NO_SETUP, RunSetup
 from pipeline.programs.sources import Source
 from pipeline.tasks.python_solver import timed_outcome
 from pipeline.tasks.task import CaseFormat, Solver, Task
@@ -30,7 +32,7 @@ def read_program_task(base: Task, name: str, digest: str, solver: "ProgramSolver
         solver=solver,
         split_check=replace(solver, takes_whole_files=True) if framing else None,
         facts={**facts, "framing": framing and vars(framing)},
-        validator_warning="--solver knows no statement, so inputs are only checked to be solvable",
+        validator_warning="inputs are only checked to be solvable; --validator checks their bounds",
     )
 
 
@@ -66,12 +68,16 @@ class ProgramSolver(Solver):
     source: Source
     seconds: float  # for each case
     framing: Framing | None
+    setup: RunSetup = NO_SETUP
     takes_whole_files: bool = False  # in spite of the framing, to check the split
 
     runs_in_bulk = True
 
     def __hash__(self) -> int:
         return hash(self.source.digest)
+
+    def given(self, setup: RunSetup) -> Solver:
+        return replace(self, setup=setup)
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
         """Run the program on each case. The launcher keeps the time, not the heartbeat."""
@@ -85,7 +91,7 @@ class ProgramSolver(Solver):
 
     def _run(self, inputs: Sequence[bytes], seconds: float) -> Iterator[Execution]:
         limits = RunLimits(seconds, seconds, _MEMORY_BYTES, _OUTPUT_BYTES)
-        return self.runner.run(self.source, inputs, limits)
+        return self.runner.run(self.source, inputs, limits, self.setup)
 
     def _repeat(self, stdin: bytes, repeat: int) -> Outcomes:
         seconds, times = self.seconds * self._count_cases(stdin), []
@@ -112,6 +118,19 @@ class ProgramSolver(Solver):
             return max(1, sum(1 for _ in self.framing.split(as_text(text))))
         except InvalidCase:
             return 1
+
+
+@dataclass(frozen=True)
+class ProgramGenerator:
+    """`PROGRAM SEED SIZE` prints one input file."""
+
+    program: ProblemProgram
+
+    def generate(self, seed: int, size: int) -> bytes:
+        run = self.program.run(b"", RunSetup((str(seed), str(size))))
+        if run.ending is not Ending.OK:
+            raise FaultFound(f"`{self.program.name} {seed} {size}` failed: {run.description}")
+        return run.output
 
 
 def _failure(run: Execution) -> Outcomes:

@@ -41,11 +41,13 @@ class OpenedFile:
 
 
 class Recogniser:
-    def __init__(self, task: Task, backend: Backend) -> None:
+    def __init__(self, task: Task, backend: Backend, *, is_optional: bool = False) -> None:
+        """With `is_optional`, an input of no known problem is no fault, and has no Task."""
         self._is_given, self._backend = task.name is not None, backend
         # Text is recognised, and then also solved, with plain spaces.
         self._task = task if self._is_given else replace(task, plain_spaces=True)
         self.plain_spaces = self._task.plain_spaces
+        self._is_optional = is_optional and task.format is None
 
     @cached_property
     def _built_in(self) -> list[Task]:
@@ -101,7 +103,12 @@ class Recogniser:
             text = Replay(decoder.stream(chunks, test.name, plain_spaces=plain))
         severity, fault = Severity.INVALID, None
         try:
-            if text.is_blank:
+            if self._is_optional:
+                task, match = (
+                    (None, Match.NO) if text.is_blank or self._is_given else self.recognise(text)
+                )
+                file.task, file.match = (task, match) if match is Match.YES else (None, Match.NO)
+            elif text.is_blank and not (test.is_verbatim and self._is_given):
                 fault = "is empty; give it content or remove it"
             elif looks_binary(text.head) and not (test.certain and self._is_given):
                 fault = f"holds binary data, and {UNRECOGNISED}"
@@ -119,7 +126,7 @@ class Recogniser:
             if text.head.strip(b"0 \n"):
                 remedy = "--problem names another"
                 file.diagnostics.append(Diagnostic(Severity.WARNING, f"{message}; {remedy}"))
-        file.text = text.to_the_end()
+        file.task, file.text = file.task and file.task.for_test(test.name), text.to_the_end()
         return file
 
     def _is_input(self, file: OpenedFile, severity: Severity) -> bool:
@@ -127,7 +134,7 @@ class Recogniser:
         test = file.test
         if file.match is Match.YES or (test.answers and severity is Severity.FAILED):
             return True
-        if self._is_given and not self._task.knows_its_inputs:
+        if self._is_optional or (self._is_given and not self._task.knows_its_inputs):
             return bool(test.answers) or naming.is_polygon(test.entry.base_name)
         return file.match is Match.LAYOUT and bool(test.answers or self._is_given)
 

@@ -4,8 +4,11 @@ A role is a small, hashable and picklable value, so that a job can carry it to a
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Protocol, cast
+
+from pipeline.common.errors import CasewiseError
+from pipeline.programs.setup import NO_SETUP, RunSetup
 
 if TYPE_CHECKING:
     from random import Random
@@ -13,11 +16,15 @@ if TYPE_CHECKING:
     from pipeline.cases.drawing import Drawing
     from pipeline.cases.outcomes import Outcomes
     from pipeline.cases.split import Cases, Match
-    from pipeline.checking.tokens import TokenChecker
+    from pipeline.checking.checkers import OutputChecker
+    from pipeline.checking.input_validators import ProgramValidator
+    from pipeline.checking.program_checker import Interactor
     from pipeline.common.diagnostics import Diagnostic
     from pipeline.engine.heartbeat import Heartbeat
-    from pipeline.files.entries import Entry
     from pipeline.files.test_set import TestSet
+    from pipeline.tasks.groups import Grading
+    from pipeline.tasks.program import ProgramGenerator
+    from pipeline.tasks.solutions import PackageSolution, SubmissionRules, TimeRule
 
 NO_PROBLEM = "none"  # the name of a task that has answer files alone
 
@@ -58,6 +65,10 @@ class Solver(Protocol):
     def warm_up(self) -> None:
         """Do what is needed once in each process, outside every case's time."""
         return
+
+    def given(self, setup: RunSetup) -> "Solver":
+        """Return the solver for a test that has arguments or files."""
+        raise CasewiseError("the package's tests have args or .files/, which only --solver takes")
 
     def solve(self, cases: "Cases", repeat: int, heartbeat: "Heartbeat") -> "Outcomes":
         """Answer and time each case. A case that fails is a row, never an exception."""
@@ -110,6 +121,9 @@ class Limits:
     time_limit: float = 2.0  # CPU seconds for each run of a submission
     memory_limit: int = 512  # MiB for the same
     case_timeout: float = 60.0  # seconds for the problem's own code, on each case
+    overrun: float = 1.5  # how many time limits a run may go on for, to be measured
+    output_limit: int | None = None  # MiB for each run, if it doesn't follow from the answer
+    counts_errors: bool = False  # standard error is held to that limit too
 
     @property
     def set_up_timeout(self) -> float:
@@ -118,12 +132,12 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class TimeRule:
-    """The limit is the least multiple of `resolution` that is `multiplier` slowest runs."""
+class TestRules:
+    """All that may differ from one test to the next."""
 
-    solutions: "Mapping[str, Mapping[str, Entry]]"  # each one's files
-    multiplier: float
-    resolution: float
+    checker: "OutputChecker | Interactor"
+    setup: RunSetup = NO_SETUP  # of a program that solves it
+    validators: "tuple[ProgramValidator, ...]" = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,13 +146,14 @@ class Task:
 
     tests: "TestSet"
     limits: Limits
-    checker: "TokenChecker"
+    rules: TestRules
     name: str | None = None
     format: CaseFormat | None = None
     solver: Solver | None = None
     split_check: Solver | None = None  # solves a whole file, to confirm its cases' answers
     validator: InputValidator | None = None
     generator: Generator | None = None
+    file_generator: "ProgramGenerator | None" = None
     drawer: Drawer | None = None
     plain_spaces: bool = False  # its inputs and answers are read with Unicode spaces made plain
     knows_its_inputs: bool = False  # so a file that doesn't match the format is no input
@@ -147,8 +162,32 @@ class Task:
     facts: Mapping[str, object] = field(default_factory=dict)  # all that can change an answer
     solver_warning: str | None = None
     validator_warning: str | None = None
-    checkers: "Mapping[str, TokenChecker]" = field(default_factory=dict)  # a package's, by test
-    time_rule: TimeRule | None = None  # decides the time limit, where none is stated
+    # The rest are a package's.
+    test_rules: Mapping[str, TestRules] = field(default_factory=dict)
+    time_rule: "TimeRule | None" = None
+    grading: "Grading | None" = None
+    solutions: "Sequence[PackageSolution]" = ()
+    submission_rules: "SubmissionRules | None" = None
+    answers_are_outputs: bool = True  # so the checker must accept each
 
-    def checker_of(self, test: str) -> "TokenChecker":
-        return self.checkers.get(test, self.checker)
+    def rules_of(self, test: str) -> TestRules:
+        return self.test_rules.get(test, self.rules)
+
+    def checker_of(self, test: str) -> "OutputChecker":
+        """Return the checker, for a command that has refused interactive problems."""
+        return cast("OutputChecker", self.rules_of(test).checker)
+
+    def for_test(self, test: str) -> "Task":
+        """Return the task whose solver gets this test's own arguments and files."""
+        setup = self.rules_of(test).setup
+        # Only a program can use named files, and any other solver does without.
+        is_named = self.facts.get("kind") == "program" and setup.has_files
+        if not (self.solver and (setup.arguments or setup.files or is_named)):
+            return self
+        setup = replace(setup, is_read_only=False)
+        return replace(
+            self,
+            solver=self.solver.given(setup),
+            split_check=self.split_check and self.split_check.given(setup),
+            facts={**self.facts, "setup": setup.digest},
+        )

@@ -1,0 +1,91 @@
+"""A checker or an interactor that is a program."""
+
+from dataclasses import dataclass, replace
+
+from pipeline.checking.protocols import ACCEPTED, Scoring, read_icpc, read_testlib
+from pipeline.checking.verdicts import Decision, Verdict
+from pipeline.common.errors import cause_of
+from pipeline.programs.execution import Ending, Execution, RunLimits
+from pipeline.programs.interaction import Interaction, interact
+from pipeline.programs.problem_program import ProblemProgram
+from pipeline.programs.runner import ProgramRunner
+from pipeline.programs.setup import RunSetup
+from pipeline.programs.sources import Source
+from pipeline.programs.tools import ToolError
+
+_INPUT, _OUTPUT, _ANSWER, _FEEDBACK = "test.in", "test.out", "test.ans", "feedback/"
+
+
+def _icpc_setup(test: bytes, answer: bytes, arguments: tuple[str, ...]) -> RunSetup:
+    files = {_INPUT: test, _ANSWER: answer, _FEEDBACK: b""}
+    return RunSetup(arguments, files, tuple(files))
+
+
+@dataclass(frozen=True)
+class ProgramChecker:
+    programs: tuple[ProblemProgram, ...]  # all must accept
+    is_testlib: bool = False
+    arguments: tuple[str, ...] = ()
+    scoring: Scoring = Scoring()  # noqa: RUF009
+
+    def decide(self, test: bytes, answer: bytes, output: bytes) -> Decision:
+        scored = None
+        for program in self.programs:
+            if self.is_testlib:
+                files = {_INPUT: test, _OUTPUT: output, _ANSWER: answer}
+                run = program.run(b"", RunSetup(self.arguments, files, tuple(files)))
+                decision = read_testlib(run, self.scoring)
+            else:
+                run = program.run(output, _icpc_setup(test, answer, self.arguments))
+                decision = read_icpc(run, self.scoring)
+            if decision.verdict is not Verdict.AC:
+                return decision
+            scored = scored if decision.points is None else decision
+        return scored or decision
+
+
+@dataclass(frozen=True)
+class Interactor:
+    program: ProblemProgram
+    arguments: tuple[str, ...] = ()
+    scoring: Scoring = Scoring()  # noqa: RUF009
+
+    def run(
+        self,
+        runner: ProgramRunner,
+        source: Source,
+        limits: RunLimits,
+        setup: RunSetup,
+        test: bytes,
+        answer: bytes,
+    ) -> tuple[Execution, Decision | None]:
+        """Return the program's run, and the decision, unless the run's own failure decides."""
+        own_setup, allowed = _icpc_setup(test, answer, self.arguments), self.program.seconds
+
+        def attempt(limits: RunLimits) -> Interaction:
+            own_limits = replace(self.program.limits, wall_seconds=limits.wall_seconds + allowed)
+            ours = self.program.runner.executor(self.program.source), own_limits, own_setup
+            return interact((runner.executor(source), limits, setup), ours, ACCEPTED)
+
+        try:
+            result = attempt(limits)
+            if _was_kept_waiting(result, limits):
+                result = attempt(replace(limits, wall_seconds=limits.wall_seconds + allowed))
+        except (ToolError, OSError) as error:
+            return Execution(Ending.NOT_RUN, runner.where + cause_of(error)), None
+        run, decision = result.program, read_icpc(result.interactor, self.scoring)
+        if run.ending is Ending.NOT_RUN:
+            return run, None
+        if result.is_cut_short or decision.verdict is Verdict.JE:
+            return replace(run, ending=Ending.OK, is_close=False), decision
+        return run, decision if run.ending is Ending.OK else None
+
+
+def _was_kept_waiting(result: Interaction, limits: RunLimits) -> bool:
+    """Say whether the clock stopped a program while a sound interactor used much of its time."""
+    program, interactor = result.program, result.interactor
+    is_stopped = program.ending is Ending.TIME and (program.cpu_ns or 0) <= limits.cpu_seconds * 1e9
+    is_busy = (interactor.cpu_ns or 0) > limits.wall_seconds * 1e9 / 4
+    return (
+        is_stopped and is_busy and interactor.ending is not Ending.TIME and not result.is_cut_short
+    )

@@ -1,0 +1,171 @@
+"""`verify`: checks packages' inputs and answers, and that each solution gets its verdict."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Unpack
+
+from pipeline.common.diagnostics import Diagnostic, Severity
+from pipeline.common.errors import CasewiseError, FaultFound
+from pipeline.common.ordering import natural
+from pipeline.common.progress import Progress
+from pipeline.engine.backend import Backend
+from pipeline.judging.answer_keys import build_keys
+from pipeline.judging.inputs import prepare_inputs
+from pipeline.judging.judge import Judge, probe_tools
+from pipeline.judging.lazy import LazyJudge
+from pipeline.judging.package_programs import solution_source
+from pipeline.options.declarations import VerifyOptions
+from pipeline.options.option import PathLike, as_path, as_paths, command
+from pipeline.options.own_programs import languages_of, runner_of
+from pipeline.options.resolve import open_tests, resolve_task
+from pipeline.packages.stages import Stage
+from pipeline.solving.answer_checks import check_tests
+from pipeline.store.folder import RunFolder, open_run_folder
+from pipeline.store.run import Run
+from pipeline.store.schemas import table_files
+from pipeline.store.tables import write_table
+from pipeline.tasks.task import NO_PROBLEM
+from pipeline.verifying.cached_runs import cached_run_log
+from pipeline.verifying.contest import ContestPackage, find_contest
+from pipeline.verifying.verifier import Expectation, Margins, Verifier
+
+Event = str | CasewiseError | Diagnostic | Expectation | Margins  # a package's name comes first
+
+
+@dataclass
+class VerifySummary:
+    folder: Path
+    packages: int
+    errors: int = 0
+    expectations: list[tuple[str, Expectation]] = field(default_factory=list)  # by package
+    refusals: list[CasewiseError] = field(default_factory=list)
+    runs: int = 0
+    reused: int = 0
+
+    @property
+    def faults(self) -> int:
+        return self.errors + sum(each.matches is False for _, each in self.expectations)
+
+
+@command
+def verify(
+    packages: PathLike | Iterable[PathLike],
+    *more_packages: PathLike,
+    **options: Unpack[VerifyOptions],
+) -> Run:
+    """Check problem packages, as `casewise verify` does. A mismatch makes `ok` false."""
+    summary = run(
+        as_paths([*as_paths(packages), *more_packages]), options, Progress(), lambda _: None
+    )
+    if summary.refusals:
+        raise summary.refusals[0]
+    return Run(summary.folder)
+
+
+def run(
+    paths: Sequence[Path], options: VerifyOptions, progress: Progress, tell: Callable[[Event], None]
+) -> VerifySummary:
+    """A package that is refused doesn't keep a contest's others from being checked."""
+    with (
+        open_tests(options, paths, progress, Stage.VERIFY) as (tests, backend),
+        open_run_folder(as_path(options["out"]), "verify", paths, force=options["force"]) as folder,
+    ):
+        contest, findings = find_contest(tests), []
+        folder.check_free(table_files("expectations", "findings", "group_scores"))
+        summary = VerifySummary(folder.path, len(contest))
+        for package in contest:
+            tell(package.name)
+            try:
+                for event in _verify(package, options, backend, folder, progress, summary):
+                    tell(event)
+                    if isinstance(event, Expectation):
+                        summary.expectations.append((package.name, event))
+                    elif isinstance(event, Diagnostic):
+                        summary.errors += event.is_error
+                        findings.append(replace(event, file=package.root + (event.file or "")).row)
+            except CasewiseError as error:
+                if len(contest) == 1:
+                    raise
+                tell(error)
+                summary.refusals.append(error)
+        settings = {name: str(v) if isinstance(v, Path) else v for name, v in options.items()}
+        folder.begin("verify", paths, settings, resume=False)
+        _write_tables(folder, summary, findings)
+        folder.finish(faults=summary.faults + len(summary.refusals))
+    return summary
+
+
+def _verify(
+    package: ContestPackage,
+    options: VerifyOptions,
+    backend: Backend,
+    folder: RunFolder,
+    progress: Progress,
+    summary: VerifySummary,
+) -> Iterator[Diagnostic | Expectation | Margins]:
+    if not package.tests.packages:
+        raise CasewiseError(f"{package.name} has no tests in data/sample, data/secret or tests")
+    task = resolve_task(
+        {**options, "problem": NO_PROBLEM}, package.tests, backend, progress, Stage.VERIFY
+    )
+    assert task.submission_rules
+    languages, runner = languages_of(options), runner_of(options, tuple(task.tests.paths))
+    sources = [
+        solution_source(each, task.submission_rules, languages, task.tests.decoder)
+        for each in task.solutions
+    ]
+    tools = probe_tools(sources, runner, backend)
+    if not any(each.is_accepted for each in task.solutions):
+        yield Diagnostic(
+            Severity.WARNING, "no solution is meant to be accepted, so none confirms the answers"
+        )
+    if not any(each.validators for each in task.test_rules.values()):
+        yield Diagnostic(Severity.WARNING, "no input validator runs, so the inputs are unchecked")
+    with ExitStack() as stack:
+        log = stack.enter_context(
+            cached_run_log(package.location, folder, uses_cache=runner.uses_cache)
+        )
+        try:
+            keys = build_keys(
+                task,
+                backend,
+                Progress(),
+                trust_answers=False,
+                skip_bad_cases=False,
+                for_files=False,
+            )
+        except FaultFound as error:
+            yield from (
+                Diagnostic(Severity.INVALID, text) for text in error.details or [error.message]
+            )
+            return
+        tests = [replace(test, key=test.key.as_one_case()) for test in keys.tests]
+        yield from check_tests([test.input for test in tests], task, backend, progress, log)
+        inputs = stack.enter_context(prepare_inputs(tests, task, progress, per_case=False))
+        judge = Judge(tools, runner, backend, log)
+        lazy = LazyJudge(judge, {each.file: each for each in inputs}, progress)
+        yield from Verifier(task, sources, lazy, progress, runs_all=options["all"]).verify()
+        summary.runs, summary.reused = summary.runs + judge.runs, summary.reused + judge.reused
+
+
+def _write_tables(
+    folder: RunFolder, summary: VerifySummary, findings: list[dict[str, object]]
+) -> None:
+    ordered = sorted(
+        summary.expectations, key=lambda each: (natural(each[0]), natural(each[1].submission))
+    )
+    # In a contest, two packages may have solutions and groups of one name.
+    groups = [
+        row | {"submission": f"{package}/{each.submission}"} if summary.packages > 1 else row
+        for package, each in ordered
+        for row in each.groups
+    ]
+    tables = {
+        "expectations": [vars(each) | {"package": name} for name, each in ordered],
+        "findings": findings,
+    }
+    for name, rows in (tables | ({"group_scores": groups} if groups else {})).items():
+        with write_table(folder, name) as table:
+            table.add_rows(rows)
