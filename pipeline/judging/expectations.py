@@ -15,10 +15,12 @@ def package_verdict(verdict: Verdict) -> Verdict:
     return Verdict.WA if verdict in _OUTPUT_FAULTS else verdict
 
 
-def outcome_of(marks: Marks) -> str:
-    """Return the verdict as a promise knows it."""
+def outcomes_of(marks: Marks) -> set[str]:
+    """Return what a promise may take the verdict for."""
     verdict = package_verdict(file_verdict(marks))
-    return Verdict.RTE if verdict in (Verdict.MLE, Verdict.OLE) else verdict
+    if verdict is Verdict.OLE:  # it was stopped, so it might have ended in any of these
+        return {"WA", "TLE", "RTE"}
+    return {Verdict.RTE if verdict is Verdict.MLE else verdict}
 
 
 def has_message(promise: Promise, marks: Marks) -> bool:
@@ -34,11 +36,13 @@ def broken_promises(
     """Yield how each promise is broken by these tests' marks, and the test that shows it."""
     for promise in promises:
         own = {test: each for test, each in marks.items() if promise.covers(test)}
-        outcomes = {test: outcome_of(each) for test, each in own.items()}
+        outcomes = {test: outcomes_of(each) for test, each in own.items()}
         scope = f" in {promise.scope}" if promise.scope else ""
-        if odd := next((test for test in own if outcomes[test] not in promise.permitted), None):
+        if odd := next((test for test in own if not outcomes[test] & promise.permitted), None):
             yield odd, f"{package_verdict(file_verdict(own[odd]))} is not permitted{scope}"
-        elif promise.required != OUTCOMES and promise.required.isdisjoint(outcomes.values()):
+        elif promise.required != OUTCOMES and all(
+            map(promise.required.isdisjoint, outcomes.values())
+        ):
             yield None, f"no test{scope} gives {' or '.join(sorted(promise.required))}"
         if promise.message and not any(has_message(promise, each) for each in own.values()):
             yield None, f"no message for judges{scope} holds '{promise.message}'"

@@ -8,6 +8,8 @@ from pipeline.judging.runs import Check, Run
 from pipeline.programs.execution import CLOSE_SHARE, MIB, Ending, Execution, RunLimits
 from pipeline.store.run_log import Record, RunLog
 
+LONGEST_RUN = 30.0  # seconds, while a package's time limit isn't known
+
 
 class EarlierRun(NamedTuple):
     run: Run
@@ -25,10 +27,12 @@ class History:
         record = self.log.earlier(key)
         if record is None:
             return False
-        # Another limit on output or time matters only to a run that came near it.
+        # The output limit follows the answer, and a package's time limit from its first runs.
+        # Another such limit matters only to a run that came near it.
         sizes, run = {limits.output_bytes, record["output_limit"]}, record["execution"]
         is_quick = (
-            run["ending"] != Ending.TIME
+            record["time_limits"][0] in (LONGEST_RUN, limits.cpu_seconds)
+            and run["ending"] != Ending.TIME
             and (run["cpu_ns"] or 0) <= CLOSE_SHARE * limits.cpu_seconds * 1e9
             and (run["wall_ns"] or 0) <= CLOSE_SHARE * limits.wall_seconds * 1e9
         )

@@ -8,6 +8,7 @@ from functools import partial
 from pipeline.common.errors import CasewiseError
 from pipeline.common.progress import Progress
 from pipeline.common.words import listed
+from pipeline.judging.history import LONGEST_RUN
 from pipeline.judging.judge import Entrant
 from pipeline.judging.lazy import LazyJudge, Results, Trial
 from pipeline.judging.submissions import NoProgram, Submission
@@ -15,8 +16,6 @@ from pipeline.programs.execution import Ending
 from pipeline.programs.sources import Source
 from pipeline.tasks.solutions import PackageSolution, TimeRule
 from pipeline.tasks.task import Limits
-
-LONGEST_RUN = 30.0  # seconds, while the limit isn't known
 
 Timing = tuple[float, str]  # the seconds of a solution's slowest run, and its name
 

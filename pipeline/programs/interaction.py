@@ -2,6 +2,7 @@
 
 import os
 import select
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from time import monotonic
@@ -11,7 +12,7 @@ from pipeline.programs.executor import Executor, Running, not_started
 from pipeline.programs.launching import LauncherFailed
 from pipeline.programs.setup import RunSetup
 
-_GRACE_SECONDS = 0.2  # for a program to end by itself once it is rejected, so that it is measured
+_GRACE_SECONDS = 0.2  # for one side to end, when that may be all that is left to happen
 
 Side = tuple[Executor, RunLimits, RunSetup]
 
@@ -24,7 +25,6 @@ class Interaction:
 
 
 def interact(program: Side, interactor: Side, accepting_code: int) -> Interaction:
-    """We hold both pipes open, so neither side learns of the other's end before we do."""
     try:
         with ExitStack() as stack:
             questions, replies = _Pipe(stack), _Pipe(stack)
@@ -55,36 +55,58 @@ class _Side:
     target: _Pipe
     execution: Execution | None = None
 
+    def stop_writing(self) -> None:
+        """Close our copies of its output, but keep their numbers in use."""
+        for file in (self.target.writing, self.run.streams.theirs[1]):
+            os.dup2(self.source.reading, file, inheritable=False)
+
     def end(self, poll: select.poll) -> None:
-        """Let the other side read an end of file, and print on without blocking."""
+        """Take its report. From now on, what the other side prints is thrown away."""
         poll.unregister(self.run.channel)
         poll.unregister(self.run.streams.errors)
         self.execution = self.run.finish()
-        for file in (self.target.writing, self.run.streams.theirs[1]):
-            os.dup2(self.source.reading, file, inheritable=False)  # closes it, but keeps its number
         poll.register(self.source.reading, select.POLLIN)
 
 
 def _watch(program: _Side, interactor: _Side, accepting_code: int) -> Interaction:
-    poll, deadline = select.poll(), None
+    """Find out who ended first. The interactor reads an end of file only once that is known."""
+    poll = select.poll()
     for side in (program, interactor):
         poll.register(side.run.channel, select.POLLIN)
         poll.register(side.run.streams.errors, select.POLLIN)
-    while not (program.execution and interactor.execution):
-        if deadline and monotonic() > deadline:
-            break
-        ready = dict(poll.poll(deadline and _GRACE_SECONDS * 1000))
-        for side in (interactor, program):
-            if side.execution:
-                if side.source.reading in ready:
-                    os.read(side.source.reading, 1 << 16)
-            elif side.run.streams.errors in ready:
-                side.run.streams.read_errors()
-            elif side.run.channel.fileno() in ready:
-                side.end(poll)
-        if interactor.execution and not (program.execution or deadline):
-            is_accepted = interactor.execution.exit_code == accepting_code
-            deadline = None if is_accepted else monotonic() + _GRACE_SECONDS
+
+    def wait_for(sides: Sequence[_Side], seconds: float | None = None) -> None:
+        deadline = None if seconds is None else monotonic() + seconds
+        while not any(side.execution for side in sides) and not (
+            deadline and monotonic() > deadline
+        ):
+            ready = dict(poll.poll(seconds and seconds * 1000))
+            for side in (interactor, program):
+                if side.execution:
+                    if side.source.reading in ready and not os.read(side.source.reading, 1 << 16):
+                        poll.unregister(side.source.reading)
+                elif side.run.streams.errors in ready:
+                    side.run.streams.read_errors()
+                elif side.run.channel.fileno() in ready:
+                    side.end(poll)
+
+    interactor.stop_writing()
+    wait_for([program, interactor])
+    has_failed = program.execution and program.execution.ending is not Ending.OK
+    if has_failed and _is_closed(program.source):  # the interactor's end may be what felled it
+        wait_for([interactor], _GRACE_SECONDS)
+    is_cut_short = bool(interactor.execution and interactor.execution.exit_code != accepting_code)
+    if program.execution:
+        program.stop_writing()
+    wait_for([interactor])
+    wait_for([program], _GRACE_SECONDS if is_cut_short else None)
     assert interactor.execution
-    stopped = Execution(Ending.OK)
-    return Interaction(program.execution or stopped, interactor.execution, deadline is not None)
+    return Interaction(
+        program.execution or Execution(Ending.OK), interactor.execution, is_cut_short
+    )
+
+
+def _is_closed(pipe: _Pipe) -> bool:
+    poll = select.poll()
+    poll.register(pipe.reading, select.POLLHUP)
+    return bool(poll.poll(0))

@@ -350,6 +350,8 @@ static void run(const Request *job, const int *files, char **texts, Report *repo
         _exit(127);
     }
     report->error = program < 0 ? errno : error;
+    struct stat output; /* our copy of a pipe would hide that the program has closed it */
+    if (!fstat(files[1], &output) && S_ISFIFO(output.st_mode)) dup3(files[2], files[1], O_CLOEXEC);
     if (program > 0) watch(job, program, files[1], started, report);
 }
 

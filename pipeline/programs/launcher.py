@@ -10,6 +10,7 @@ import ctypes
 import os
 import resource
 import select
+import stat
 import struct
 import sys
 import time
@@ -190,6 +191,8 @@ def main() -> None:
         finally:
             os._exit(127)
     os.close(errors)
+    if stat.S_ISFIFO(os.fstat(files[1]).st_mode):  # our copy would hide that it was closed
+        os.dup2(files[2], files[1])
     report["error"] = int(os.read(failure, 20) or 0)
     watch(job, child, files[1], ended_pipe, report)
     end_all(child, report)

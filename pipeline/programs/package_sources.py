@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from pipeline.common.words import listed
 from pipeline.programs.languages import Language, Languages, other_language
 from pipeline.programs.sources import (
     EXECUTABLE,
@@ -54,7 +55,7 @@ def check_language(files: Files, languages: Languages) -> None:
         if language := other_language(path):
             raise OtherLanguage(f"{path} {describe_other_language(language)}")
     if not sources:
-        raise OtherLanguage("no file of it is in a language that casewise knows")
+        raise OtherLanguage(f"{listed(list(files), 3)} is in no language that casewise knows")
 
 
 def validator_source(files: Files, languages: Languages) -> Source:

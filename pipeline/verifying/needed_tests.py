@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pipeline.judging.expectations import has_message, outcome_of
+from pipeline.judging.expectations import has_message, outcomes_of
 from pipeline.judging.group_scores import grade_tests
 from pipeline.judging.judge import Result
 from pipeline.judging.lazy import Results
@@ -12,10 +12,12 @@ from pipeline.tasks.solutions import OUTCOMES, PackageSolution, Promise
 
 
 def seconds_needed(result: Result, time_limit: float) -> float:
-    """Return a run's CPU time. One that the clock stopped would never have ended."""
+    """Return a run's CPU time. One that the clock or its output stopped counts as endless."""
     run = result.run.execution if result.run else None
     seconds = ((run and run.cpu_ns) or 0) / 1e9
-    is_stuck = run is not None and run.ending is Ending.TIME and seconds <= time_limit
+    is_stuck = (
+        run is not None and run.ending in (Ending.TIME, Ending.OUTPUT) and seconds <= time_limit
+    )
     return float("inf") if is_stuck else seconds
 
 
@@ -39,15 +41,15 @@ def _until_settled(
         yield test
         if (result := results.get(test)) is None:
             continue
-        outcome = outcome_of(result.marks)
+        outcomes = outcomes_of(result.marks)
         # The fault may be the answer's, so a solution that should be right goes on.
-        if promise.permitted == {"AC"} and outcome == "WA":
+        if promise.permitted == {"AC"} and outcomes == {"WA"}:
             continue
         is_clear = (
             not promise.is_too_slow or seconds_needed(result, time_limit) >= time_limit * margin
         )
-        has_failed |= outcome != "AC"
-        is_met |= outcome in promise.required and is_clear
+        has_failed |= outcomes != {"AC"}
+        is_met |= bool(outcomes & promise.required) and is_clear
         is_said |= has_message(promise, result.marks)
-        if outcome not in promise.permitted or (has_failed and is_met and is_said):
+        if not outcomes & promise.permitted or (has_failed and is_met and is_said):
             return
