@@ -13,12 +13,13 @@ from pipeline.common.system import machine, usable_cores
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
 PROGRAM_WORKLOADS = ("many-files", "class")
 USUAL = (*WORKLOADS, "start-up", "grade", "report", *PROGRAM_WORKLOADS)
+FURTHER = ("scale", "cluster", "bapctools", "verify")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join(USUAL)} (the default), scale, cluster, bapctools"
+        "names", nargs="*", help=f"of {', '.join(USUAL)} (the default), {', '.join(FURTHER)}"
     )
     parser.add_argument("--inputs", type=Path, help="your own folder of *.in files")
     parser.add_argument("--baseline", help="a command that solves standard input")
@@ -27,7 +28,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=usable_cores())
     options = parser.parse_args()
-    if unknown := set(options.names) - {*USUAL, "scale", "cluster", "bapctools"}:
+    if unknown := set(options.names) - {*USUAL, *FURTHER}:
         parser.error(f"unknown benchmark: {', '.join(unknown)}")
     if bool(options.inputs) != bool(options.baseline):
         parser.error("--inputs and --baseline go together")
@@ -65,8 +66,10 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
         programs.against_xargs(workload(name, options), *setting)
     elif name == "class":
         programs.against_loop(workload(name, options), *setting)
-    elif name == "bapctools":
-        programs.against_bapctools(workload("class", options), *setting)
+    elif name in ("bapctools", "verify"):
+        programs.against_bapctools(
+            "verify" if name == "verify" else "judge", workload("class", options), *setting
+        )
     elif name == "report":
         scaling.million_row_report(workload("march-small", options), scratch)
     elif name == "bloxorz-one-file":

@@ -101,19 +101,25 @@ def against_loop(home: Path, scratch: Path, jobs: int, rounds: int) -> None:
         report(name, seconds, first, "first run")
 
 
-def against_bapctools(home: Path, scratch: Path, jobs: int, rounds: int) -> None:
+def against_bapctools(command: str, home: Path, scratch: Path, jobs: int, rounds: int) -> None:
     if not (tool := shutil.which("bt")):
         print(f"{'bapctools':22} skipped: no bt on the path; install bapctools")
         return
 
-    def bt_run(out: Path) -> None:
+    def bt_run(out: Path, *flags: str) -> None:
         package = shutil.copytree(home, out / "sums")
         environment = os.environ | {"TMPDIR": str(out)}  # where it keeps its builds
-        command = [tool, "run", "--no-generate", "--all", "--all", "--no-bar", "-j", str(jobs)]
-        result = subprocess.run(command, cwd=package, env=environment, capture_output=True)
+        words = [tool, "run", "--no-generate", *flags, "--no-bar", "-j", str(jobs)]
+        result = subprocess.run(words, cwd=package, env=environment, capture_output=True)
         if result.returncode:
             sys.exit(f"bt run failed:\n{result.stderr.decode()[-2000:]}")
 
-    contestants = [lambda out: _casewise(out, "judge", home, home, "-j", str(jobs)), bt_run]
+    if command == "verify":  # both stop a submission at its first failure
+        contestants = [lambda out: _casewise(out, command, home, "-j", str(jobs)), bt_run]
+    else:
+        contestants = [
+            lambda out: _casewise(out, command, home, home, "-j", str(jobs)),
+            lambda out: bt_run(out, "--all", "--all"),
+        ]
     ours, theirs = medians(contestants, scratch, rounds)
-    report("class", ours, theirs, "bt run")
+    report(f"class, {command}", ours, theirs, "bt run")

@@ -1,5 +1,11 @@
+import fcntl
+import subprocess
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support import require
 
 settings.register_profile(
     "seeded",
@@ -17,6 +23,20 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CASEWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def problemtools(tmp_path_factory):
+    """The folder that it is installed in, once for all of pytest's workers."""
+    home = tmp_path_factory.getbasetemp().parent
+    folder = home / "problemtools"
+    with (home / "problemtools.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            install = [sys.executable, "-m", "pip", "install", "--no-compile", "--target", folder]
+            subprocess.run([*install, "problemtools"], capture_output=True)
+    require((folder / "bin" / "verifyproblem").is_file(), "needs the problemtools package")
+    return folder
 
 
 @pytest.fixture(autouse=True)

@@ -46,7 +46,7 @@ def test_a_class_gets_tables_feedback_and_a_leaderboard():
     Path("class/dee").mkdir()
     printed = casewise("grade", "tests", "class", "-o", "run").stdout
     run = pipeline.load("run")
-    assert run.scores.drop("name", "lms_id", "late", "note").rows() == [
+    assert run.scores.drop("name", "lms_id", "late", "note", "^.*points$").rows() == [
         ("ann", 4, 4, 2, 2, 100),
         ("bob", 2, 4, 0, 2, 50),
         ("cy", 4, 4, 1, 2, 100),

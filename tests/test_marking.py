@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 from random import Random
 
@@ -13,7 +12,7 @@ from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import mark
 from pipeline.checking.tokens import TokenChecker
 from pipeline.commands import checker
-from tests.support import casewise, require, write
+from tests.support import casewise, write
 
 LABELLED = AnswerKey.from_answers(["3", "-1", "7"], "Case {}: ", words=["-1"])
 PLAIN = AnswerKey.from_answers(["3", "Impossible", "7"], "", words=["Impossible"])
@@ -87,15 +86,9 @@ def test_comparison_options():
     assert verdicts(PLAIN, "3.2/Impossible/7.2/", relative_tolerance=0.05) == "WA AC AC"
 
 
-@pytest.fixture(scope="module")
-def default_validator(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("problemtools")
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder]
-    subprocess.run([*install, "--only-binary", ":all:", "problemtools"], capture_output=True)
-    path = folder / "problemtools" / "support" / "default_validator"
-    require(path.is_file(), "needs the problemtools package")
-    path.chmod(0o755)
-    return path
+@pytest.fixture
+def default_validator(problemtools):
+    return problemtools / "problemtools" / "support" / "default_validator"
 
 
 NUMBERS = (

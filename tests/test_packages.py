@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
-from tests.support import casewise, linux_only, require_sandbox, write, zipped
+from tests.support import casewise, linux_only, require_sandbox, tree, write, zipped
 
 pytestmark = linux_only
 MODERN = "problem_format_version: 2025-09\n"
@@ -103,32 +103,19 @@ def test_bytes_are_kept_and_an_out_file_is_no_key():
 
 
 REFUSED = [
-    ("solve", {"problem.yaml": MODERN + "type: [pass-fail, interactive]"}, "type: interactive"),
     ("solve", {"problem.yaml": MODERN + "type: multi-pass"}, "type: multi-pass"),
-    ("solve", {"problem.yaml": "validation: custom interactive"}, "validation: interactive"),
     ("solve", {"problem.yaml": "problem_format_version: 2031-01"}, "2031-01"),
-    ("solve", {"data/secret/1.yaml": "args: ['2']"}, "1.yaml: args"),
-    ("solve", {"data/secret/1.files/more": ""}, "1.files/"),
-    ("validate", {"problem.yaml": "validation: custom"}, "validation: custom"),
-    ("validate", {"output_validator/check.py": ""}, "output_validator/"),
+    ("validate", {"output_validator/check.hs": ""}, "Haskell"),
     ("validate", {"problem.yaml": "validator_flags: sloppy"}, "sloppy"),
     (
         "validate",
         {"data/secret/1.yaml": "output_validator_args: float_tolerance 1 float_tolerance 2"},
         "given twice",
     ),
-    ("grade", {"problem.yaml": "type: scoring"}, "type: scoring"),
-    ("grade", {"data/testdata.yaml": "grading: custom"}, "grading: custom"),
-    ("grade", {"data/testdata.yaml": "grader_flags: ignore_sample"}, "ignore_sample"),
-    ("judge", {"include/cpp/a.h": ""}, "include/"),
-    ("judge", {"problem.yaml": MODERN + "limits: {output: 1}"}, "limits.output"),
-    ("judge", {"problem.yaml": MODERN + "languages: [cpp]"}, "languages"),
-    ("judge", {"submissions/submissions.yaml": "accepted/a: {entrypoint: b.py}"}, "entrypoint"),
-    (
-        "judge",
-        {"problem.yaml": MODERN + "constants: {n: 3}", "submissions/accepted/a.py": "{{n}}"},
-        "constants",
-    ),
+    ("grade", {"problem.yaml": "", "data/testdata.yaml": "grading: custom"}, "grading: custom"),
+    ("grade", {"data/secret/test_group.yaml": "scoring: {score: 5}"}, "scoring"),
+    ("judge", {"static_validator/a.py": ""}, "static validator"),
+    ("judge", {"problem.yaml": MODERN + "limits: {compilation_time: 600}"}, "compilation_time"),
 ]
 
 
@@ -141,6 +128,7 @@ def test_a_setting_is_refused_by_the_commands_that_it_would_mislead(first, files
         "validate": lambda: pipeline.validate("p", solver="a.py", jobs=1),
         "grade": lambda: pipeline.grade("p", "outputs"),
         "judge": lambda: pipeline.judge("p", "a.py"),
+        "verify": lambda: pipeline.verify("p"),
     }
     names = list(commands)
     at = names.index(first)
@@ -174,29 +162,110 @@ def test_two_packages_with_their_own_limits_are_not_judged_as_one():
         verdicts("all")
 
 
-def polygon(checker="std::rcmp4.cpp", count=1, judging="", assets="", test=""):
+def test_included_files_arguments_and_a_tests_own_files_reach_the_program():
+    files = {"data/secret/1.yaml": "args: [010, 'a b']", "data/secret/1.files/in/2.in": "7"}
+    files |= {"data/secret/1.in": "", "data/secret/1.ans": "010 a b 7 8 9\n"}
+    files |= {"include/python3/main.py": "import a; a.run({{n}})", "include/python3/k.txt": "9"}
+    write(files | {"problem.yaml": TIMED + "constants: {n: 8}"}, "p")
+    source = "import sys\ndef run(n): print(*sys.argv[1:3], open('in/2.in').read(), n, open('k.txt').read())"
+    assert verdicts("p", source) == ["AC"]
+    write({"model.py": "import sys; print(sys.argv[2], open('in/2.in').read())"})
+    pipeline.solve("p", solver="model.py", out="solved")
+    assert tree("solved/answers") == {"data/secret/1.ans": "a b 7\n"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "source", "verdict"),
+    [
+        ("", "open('scratch', 'w')", "RTE"),
+        ("allow_file_writing: true", "open('scratch', 'w')", "AC"),
+        ("limits: {time_limit: 2, output: 1}", "import os; os.write(2, bytes(1 << 20))", "OLE"),
+        ("limits: {time_limit: 2, code: 1}", "#" * 1024, "CE"),
+        ("languages: [cpp, java]", "", "CE"),
+    ],
+)
+def test_a_rule_for_submissions(settings, source, verdict):
+    write(THIRD | {"problem.yaml": TIMED + settings}, "p")
+    verdicts("p", f"{source}\nprint('0.333333')")
+    assert pipeline.load("run").verdicts["verdict"][-1] == verdict
+
+
+def test_groups_give_points_in_judge_and_grade():
+    groups = {
+        "a": "max_score: 20",
+        "b": "max_score: 30\nscore_aggregation: sum",
+        "c": "max_score: 40\nrequire_pass: secret/a",
+        "d": "max_score: 10\nscore_aggregation: min",
+    }
+    files = {f"data/secret/{name}/test_group.yaml": text for name, text in groups.items()}
+    tests = {"sample/0": 0, "secret/a/1": 1, "secret/a/2": 2, "secret/b/3": 3, "secret/b/4": 4}
+    for name, number in (tests | {"secret/b/5": 5, "secret/c/6": 6, "secret/d/7": 7}).items():
+        files |= {f"data/{name}.in": f"{number}\n", f"data/{name}.ans": f"{number}\n"}
+    write(files | {"problem.yaml": TIMED + "type: scoring"}, "p")
+    verdicts("p", "n = int(input()); print(-1 if n in (0, 2, 4) else n)")
+    write({f"{n}.out": str(-1 if n in (0, 2, 4) else n) for n in range(8)}, "outputs/ann")
+    for run in (pipeline.load("run"), pipeline.grade("p", "outputs", layout="folders")):
+        assert run.group_scores.select("group", "points", "max_points").rows() == [
+            ("secret/a", 0, 20), ("secret/b", 20, 30), ("secret/c", 0, 40), ("secret/d", 10, 10),
+        ]  # fmt: skip
+        assert run.scores.select("score", "points", "max_points").row(0) == (30, 30, 100)
+    with pytest.raises(pipeline.CasewiseError, match="points rest on exactly its own tests"):
+        verdicts("p", glob="[1-6].in")
+
+
+def polygon(checker="std::rcmp4.cpp", count=1, judging="", assets="", tests="<test/>", groups=""):
     text = f"""<problem><judging {judging}><testset name="tests"><time-limit>1500</time-limit>
     <memory-limit>268435456</memory-limit><test-count>{count}</test-count>
-    <tests><test {test}/></tests></testset></judging>
+    <tests>{tests}</tests><groups>{groups}</groups></testset></judging>
     <assets><checker name="{checker}"/>{assets}</assets></problem>"""
     files = {"tests/01": "3\n", "tests/01.a": "0.33305\n", "problem.xml": text}
     return write(files | {f"files/tests/checker-tests/01{end}": "0" for end in ("", ".a")}, "p")
 
 
-def test_polygons_limits_and_standard_checkers():
+def test_polygons_limits_standard_checkers_and_named_files():
     assert verdicts(polygon()) == ["AC"]
     assert (recorded("time_limit"), recorded("memory_limit")) == (1.5, 256)
     assert verdicts(polygon("std::rcmp6.cpp")) == ["WA"]
+    named = polygon(judging='input-file="a.in" output-file="a.out"')
+    assert verdicts(named, "open('a.out', 'w').write('0.333' * len(open('a.in').readlines()))") == [
+        "AC"
+    ]
+
+
+def test_polygons_groups_checker_validator_and_tags():
+    tests = '<test points="10" group="1"/>' * 2 + '<test points="40" group="2"/>' * 2
+    groups = '<group name="1" points-policy="complete-group"/><group name="2" points-policy="each-test"/>'
+    assets = (
+        '<validators><validator><source path="files/val.py"/></validator></validators><solutions>'
+    )
+    for tag, name in (("main", "a"), ("wrong-answer", "b"), ("time-limit-exceeded", "c")):
+        assets += f'<solution tag="{tag}"><source path="solutions/{name}.py"/></solution>'
+    polygon("own", 4, assets=assets + "</solutions>", tests=tests, groups=groups)
+    checker = """#include <stdio.h>
+    int main(int, char **v) { int n, got = 0; fscanf(fopen(v[1], "r"), "%d", &n); fscanf(fopen(v[2], "r"), "%d", &got);
+    if (got == -n) fputs("points 5", stderr); return got == n ? 0 : got == -n ? 7 : 1; }"""
+    files = {f"tests/0{n}{end}": f"{n}\n" for n in range(1, 5) for end in ("", ".a")}
+    files |= {
+        "files/check.cpp": checker,
+        "files/val.py": "import sys; assert input() < '4' or sys.argv[-1] != '2'",
+    }
+    files |= {"solutions/a.py": "print(input())", "solutions/c.py": "print(input())"}
+    write(files | {"solutions/b.py": "print([0, 1, 0, -3, 4][int(input())])"}, "p")
+    run = pipeline.verify("p")
+    assert run.expectations.select("expected", "verdict", "matches").rows() == [
+        ("main", "AC", True), ("wrong-answer", "WA", True), ("time-limit-exceeded", "AC", False),
+    ]  # fmt: skip
+    assert run.group_scores.filter(submission="solutions/b.py")["points"].to_list() == [0, 45]
+    assert run.findings.filter(severity="error")["file"].to_list() == ["tests/04"]
 
 
 @pytest.mark.parametrize(
     ("changes", "named"),
     [
-        ({"checker": "std::uncmp.cpp"}, "uncmp"),
+        ({"checker": "std::pointscmp.cpp"}, "pointscmp"),
         ({"count": 5}, "test-count 5"),
-        ({"judging": 'input-file="input.txt"'}, "input-file"),
+        ({"judging": 'run-count="2"'}, "run-count"),
         ({"assets": "<interactor/>"}, "interactor"),
-        ({"test": 'points="5"'}, "points"),
     ],
 )
 def test_polygons_other_settings_are_refused(changes, named):

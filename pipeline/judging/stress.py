@@ -18,7 +18,7 @@ from pipeline.engine.jobs import Job
 from pipeline.judging.runs import Check, Run, RunJob, Stdin
 from pipeline.judging.shrinking import Input, shrink
 from pipeline.solving.generated_inputs import IllegalInput, InputMaker, Unsolved
-from pipeline.solving.test_plan import USUAL_SIZES
+from pipeline.tasks.task import USUAL_SIZES
 
 # Small inputs come first and most often: they run fast, and what they find is nearly shrunk.
 _SMALL_ROUNDS, _SMALL_SIZE = 60, 6

@@ -10,12 +10,12 @@ from pipeline.common.words import listed
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job
 from pipeline.solving.generated_inputs import InputMaker
+from pipeline.tasks.task import USUAL_SIZES
 
 # Any problem that takes sizes has these two, made from its own families.
 LARGE_THEN_SMALL, SWEEP = "large-then-small", "sweep"
 _SIZES = re.compile(r"([0-9]{1,9})(?:(?:-|\.\.|:|–)([0-9]{1,9}))?")
 _FIXED_SIZE = ("smallest", "largest", LARGE_THEN_SMALL, SWEEP)
-USUAL_SIZES = 1, 100  # for --generator
 
 MadeTest = tuple[bytes, bytes, int]  # an input, its answer, and the number of its cases
 

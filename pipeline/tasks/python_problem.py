@@ -19,7 +19,7 @@ from pipeline.engine.jobs import Call
 from pipeline.tasks.problem import MissingPart, Problem, implements
 from pipeline.tasks.python_solver import as_solution, describe_error, solve_case
 from pipeline.tasks.python_source import ProblemSource, load
-from pipeline.tasks.task import CaseFormat, Generator, InputValidator, Solver, Task
+from pipeline.tasks.task import USUAL_SIZES, CaseFormat, Generator, InputValidator, Solver, Task
 
 
 def read_python_problem(base: Task, source: ProblemSource, backend: Backend) -> Task:
@@ -160,7 +160,13 @@ class _Generator(_Role, Generator):
         with self.reporting_errors() as problem:
             if missing := [part for part in ("generate", "join") if not implements(problem, part)]:
                 raise MissingPart(problem, *missing)
-            return str(problem.generate(family, rng, size))
+            try:
+                return str(problem.generate(family, rng, size))
+            except TypeError:
+                if size is not None:
+                    raise
+            # The problem can't choose a size for itself.
+            return str(problem.generate(family, rng, rng.randint(*self.sizes or USUAL_SIZES)))
 
     def shrink(self, case: str) -> Iterator[str]:
         with self.reporting_errors() as problem:

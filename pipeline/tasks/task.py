@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pipeline.tasks.solutions import PackageSolution, SubmissionRules, TimeRule
 
 NO_PROBLEM = "none"  # the name of a task that has answer files alone
+USUAL_SIZES = 1, 100  # for a generator that names none
 
 
 class CaseFormat(Protocol):

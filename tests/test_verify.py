@@ -1,0 +1,240 @@
+"""`verify`, held to problemtools' `verifyproblem` where that reads the package."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import pipeline
+from tests.support import casewise, linux_only, require_sandbox, write, zipped
+
+pytestmark = linux_only
+MODERN = "problem_format_version: 2025-09\nlimits: {time_limit: 0.3}\n"
+
+
+@pytest.fixture(autouse=True)
+def sandbox():
+    require_sandbox()
+
+
+def c(body):
+    return f"#include <stdio.h>\n#include <stdlib.h>\nint main(int count, char **v) {{ {body} }}\n"
+
+
+def echo(change=""):
+    return c(f'int n; scanf("%d", &n); {change}; printf("%d\\n", n);')
+
+
+def echoing(*names):
+    """Tests whose input and answer are the number in their name."""
+    return {f"data/{name}.{end}": f"{name[-1]}\n" for name in names for end in ("in", "ans")}
+
+
+def solutions(files):
+    return {f"submissions/{name}": text for name, text in files.items()}
+
+
+SPIN = "for (volatile int k = 1; k;)"
+SAME_SIZE = c("""int n, got; fscanf(fopen(v[2], "r"), "%d", &n); if (scanf("%d", &got) < 1 || abs(got) != n) return 43;
+    char path[999]; sprintf(path, "%sscore.txt", v[3]); if (count > 4) fprintf(fopen(path, "w"), "%d", got < 0 ? 2 : 6); return 42;""")
+GUESS = c("""int n, got; fscanf(fopen(v[1], "r"), "%d", &n); for (int k = 0; k < 5 && scanf("%d", &got) > 0; k++) {
+    printf("%d\\n", got == n); fflush(stdout); if (got == n) return 42; } return 43;""")
+
+
+def guesser(start=1, then="", flush="fflush(stdout);"):
+    return c(
+        f'for (int n = {start}, hit = 0; !hit; n++) {{ printf("%d\\n", n); {flush} if (scanf("%d", &hit) < 1) abort(); }} {then};'
+    )
+
+
+PACKAGES = {
+    "checked": echoing("sample/1", "secret/2", "secret/3")
+    | {"problem.yaml": "validation: custom", "output_validators/size/a.c": SAME_SIZE}
+    | solutions({
+        "accepted/negative.c": echo("n = -n"),
+        "accepted/wrong.c": echo("n += n == 3"),
+        "wrong_answer/two.c": echo("n += n == 2"),
+        "run_time_error/abort.c": echo("if (n == 3) abort()"),
+        "time_limit_exceeded/spin.c": echo(f"if (n == 2) {SPIN}"),
+    }),
+    "scored": echoing("sample/1", "secret/a/2", "secret/a/3", "secret/b/4", "secret/b/5", "secret/c/6")
+    | {
+        "problem.yaml": "type: scoring\nvalidation: custom score\nvalidator_flags: scores",
+        "output_validators/size.c": SAME_SIZE,
+        "data/testdata.yaml": "on_reject: continue\ngrader_flags: ignore_sample",
+        "data/sample/testdata.yaml": "grader_flags: sum",
+        "data/secret/testdata.yaml": "grader_flags: accept_if_any_accepted\nrange: 0 24",
+        "data/secret/a/testdata.yaml": "grader_flags: min\non_reject: break",
+        "data/secret/b/testdata.yaml": "grader_flags: sum",
+        "data/secret/c/testdata.yaml": "grader_flags: avg",
+    }
+    | solutions({
+        "accepted/right.c": echo(),
+        "partially_accepted/negative.c": echo("if (n % 2) n = -n"),
+        "partially_accepted/some.c": echo("n += n == 1 || n == 3 || n == 4"),
+        "wrong_answer/zero.c": echo("n = 0"),
+    }),
+    "interactive": echoing("secret/2", "secret/4")
+    | {"problem.yaml": "validation: custom interactive", "output_validators/guess.c": GUESS}
+    | solutions({
+        "accepted/count.c": guesser(),
+        "wrong_answer/late.c": guesser(3),
+        "wrong_answer/echo.c": c('puts("0");'),
+        "run_time_error/after.c": guesser(then="abort()"),
+        "time_limit_exceeded/after.c": guesser(then=SPIN),
+    }),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_verdicts_and_scores_are_verifyproblems(name, problemtools):
+    files = PACKAGES[name]
+    settings = files["problem.yaml"] + "\nlimits: {time_safety_margin: 1}"
+    write(
+        files | {"problem.yaml": settings, "problem_statement/problem.en.tex": "\\problemname{A}"},
+        name,
+    )
+    command = [sys.executable, problemtools / "bin/verifyproblem", name, "-p", "submissions"]
+    environment = os.environ | {"PYTHONPATH": str(problemtools)}
+    said = subprocess.run(command, env=environment, capture_output=True, text=True)
+    pattern = r"(\w+/\w+\.c) \(C\) (OK:|got) (\w+)(?: \((\d+)\))?"
+    found = re.findall(pattern, said.stdout + said.stderr)
+    theirs = {
+        solution: (verdict, state == "OK:", score) for solution, state, verdict, score in found
+    }
+    printed = casewise("verify", name, expect=int(name == "checked")).stdout
+    found = re.findall(r"(ok|MISMATCH) +(\S+): (\w+)(?:, \S+ s, score (\d+))?", printed)
+    ours = {solution: (verdict, state == "ok", score) for state, solution, verdict, score in found}
+    assert ours == theirs and len(ours) == sum(path.startswith("submissions") for path in files)
+
+
+def verified(files, settings=MODERN, **options):
+    write(files | {"problem.yaml": settings}, "p")
+    run = pipeline.verify("p", out="run", **options)
+    return {
+        row[0]: row[1:]
+        for row in run.expectations.select("submission", "verdict", "file", "matches").rows()
+    }
+
+
+def errors():
+    return pipeline.load("run").findings.filter(severity="error").select("file", "message").rows()
+
+
+def test_a_stale_answer_is_blamed_and_a_lone_solution_is_named_with_it():
+    files = echoing("secret/1", "secret/2") | {"data/secret/1.ans": "9\n"}
+    assert verified(files | solutions({"accepted/a.c": echo()})) == {
+        "accepted/a.c": ("WA", "data/secret/1.in", False)
+    }
+    assert [(file, "or else accepted/a.c" in text) for file, text in errors()] == [
+        ("data/secret/1.ans", True)
+    ]
+    more = {"accepted/b.c": echo(";"), "wrong_answer/c.c": echo(";;")}
+    assert [each[::2] for each in verified(solutions(more)).values()] == [
+        ("AC", True),
+        ("AC", True),
+        ("AC", False),
+    ]
+    assert [(file, text[:6]) for file, text in errors()] == [("data/secret/1.ans", "stale:")]
+    assert not pipeline.load("run").ok
+
+
+def test_a_solution_stops_once_it_is_settled_and_what_is_unchanged_is_reused():
+    programs = {
+        "accepted/a.c": echo(),
+        "wrong_answer/b.c": echo("if (n == 3) abort(); n = 0"),
+        "accepted/c.hs": "",
+    }
+    files = echoing("secret/1", "secret/2", "secret/3") | solutions(programs)
+    assert verified(files, jobs=1) == {
+        "accepted/a.c": ("AC", None, True),
+        "accepted/c.hs": (None, None, None),
+        "wrong_answer/b.c": ("WA", "data/secret/1.in", True),
+    }
+    write({"p/data/secret/2.in": "2 \n"})
+    assert "Reused 3 of 4 runs" in casewise("verify", "p", "-j", 1).stdout
+    printed = casewise("verify", "p", "--all", "--no-cache", expect=1).stdout
+    assert "RTE is not permitted on data/secret/3.in" in printed and "Reused" not in printed
+
+
+def test_submissions_yaml_chooses_entry_points_and_adds_promises():
+    rules = """
+accepted/two: {entrypoint: start.py}
+wrong_answer: {permitted: [AC, WA, RTE]}
+"*/{b,c}.c":
+  secret/1*: {permitted: [AC]}
+other/d.c: {message: "too large"}
+"""
+    checker = """#!/bin/sh
+read got; test "$got" = "$(cat "$2")" && exit 42
+test "$got" -gt 5 && cat reason > "$3judgemessage.txt"; exit 43
+"""
+    programs = {"accepted/two/start.py": "print(input())", "accepted/two/main.py": "1 / 0"}
+    programs |= {
+        "wrong_answer/b.c": echo("if (n == 2) abort(); n += n == 3"),
+        "wrong_answer/c.c": echo("n = 0"),
+    }
+    programs |= {"other/d.c": echo("n = 2 * n - 1 + n / 3"), "submissions.yaml": rules}
+    files = {"output_validator/run": checker, "output_validator/build": "echo too large > reason"}
+    found = verified(echoing("secret/1", "secret/2", "secret/3") | files | solutions(programs))
+    assert [name for name, (*_, matches) in found.items() if not matches] == ["wrong_answer/c.c"]
+
+
+def test_inputs_are_validated_with_their_arguments_and_answers_held_to_the_checker():
+    files = echoing("sample/1", "secret/2", "secret/5", "secret/7") | {
+        "output_validator/a.c": SAME_SIZE
+    }
+    files |= {
+        "input_validators/most.c": c('int n; scanf("%d", &n); return n > atoi(v[1]) ? 43 : 42;')
+    }
+    files |= {"input_validators/small.ctd": "INT(1, 6) NEWLINE", "data/sample/1.out": "4"}
+    files |= {
+        "data/test_group.yaml": "input_validator_args: {most: [9]}",
+        "data/secret/5.yaml": "input_validator_args: [4]",
+    }
+    verified(files)
+    assert [file for file, _ in errors()] == [
+        "data/secret/5.in",
+        "data/secret/7.in",
+        "data/sample/1.out",
+    ]
+
+
+def test_a_packages_programs_are_in_the_sandbox(tmp_path):
+    files = {
+        "output_validator/run": f"touch {tmp_path}/ran; exit 42",
+        "output_validator/build": f"touch {tmp_path}/built; true",
+    }
+    assert verified(echoing("secret/1") | files | solutions({"accepted/a.c": echo()}))[
+        "accepted/a.c"
+    ][2]
+    assert not {"ran", "built"} & {path.name for path in tmp_path.iterdir()}
+
+
+def test_an_interactor_that_hangs_is_a_judge_error_and_one_may_close_its_output():
+    talk = c(
+        f'int n; fscanf(fopen(v[1], "r"), "%d", &n); puts("hi"); fclose(stdout); if (scanf("%d", &n) < 1) {SPIN}; return n == 3 ? 42 : 43;'
+    )
+    programs = {
+        "accepted/counts.c": c('int n = 0; while (getchar() > 0) n++; printf("%d", n);'),
+        "wrong_answer/silent.c": c(""),
+    }
+    files = {"data/secret/1.in": "1", "output_validator/talk.c": talk} | solutions(programs)
+    found = verified(files, MODERN + "type: interactive", case_timeout=0.5)
+    assert [each[::2] for each in found.values()] == [("AC", True), ("JE", False)]
+    with pytest.raises(pipeline.CasewiseError, match="type: interactive"):
+        pipeline.grade("p", write({"outputs/1.out": "3"}) / "outputs")
+
+
+def test_a_contest_goes_on_past_a_refused_package():
+    files = echoing("secret/1") | solutions({"accepted/a.c": echo()})
+    write({"contest/b.kpp": zipped(files | {"problem.yaml": MODERN})})
+    write(files | {"problem.yaml": MODERN + "type: multi-pass"}, "contest/a")
+    write({"contest/c/problem.yaml": ""})
+    result = casewise("verify", "contest", "-o", "run", expect=2)
+    assert "multi-pass" in result.stderr and "c has no tests" in result.stderr
+    assert pipeline.load("run").expectations.select("package", "matches").rows() == [
+        ("b.kpp", True)
+    ]
