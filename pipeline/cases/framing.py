@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipeline.common.diagnostics import InvalidCase
 from pipeline.common.errors import CasewiseError
@@ -13,6 +13,7 @@ _SPECIFICATION = re.compile(
     r"(?:lines=(?P<lines>[1-9]\d{0,8})|blank|header=(?P<field>[1-9]\d{0,3})(?P<more>[+-]\d{1,9})?)"
 )
 _NUMBER = re.compile(r"\+?[0-9]{1,18}")
+_GAP = re.compile(rb"\s*\S+[ \t]*\n((?:[ \t]*\n)*)")
 
 Line = tuple[int, str]  # its number, and its text
 
@@ -24,14 +25,15 @@ class Framing:
     lines: int | None  # in every case
     field: int | None  # of a case's first line, from 1; it counts the lines that follow
     more: int
+    after_count: str = ""  # the blank lines that follow the count, in the file at hand
 
     @classmethod
     def parse(cls, text: str) -> "Framing":
         match = _SPECIFICATION.fullmatch(text.strip())
         if match is None:
             raise CasewiseError(
-                f"--split {quoted(text)} is not FILE,CASE; FILE is count, until=TEXT or eof, and "
-                "CASE is lines=N, blank or header=F[+N], as in count,header=1+1"
+                f"--split {quoted(text)} is not FILE,CASE or auto; FILE is count, until=TEXT or "
+                "eof, and CASE is lines=N, blank or header=F[+N], as in count,header=1+1"
             )
         lines, field = (int(match[name]) if match[name] else None for name in ("lines", "field"))
         return cls(bool(match["count"]), match["until"], lines, field, int(match["more"] or 0))
@@ -40,18 +42,38 @@ class Framing:
     def _by_blanks(self) -> bool:
         return self.lines is None and self.field is None
 
+    def for_file(self, text: bytes) -> "Framing":
+        found = _GAP.match(text) if self.has_count and self._by_blanks else None
+        return replace(self, after_count=found[1].decode()) if found and found[1] else self
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "after_count"}
+
     def join(self, cases: Sequence[str]) -> str:
         between = "\n\n" if self._by_blanks else "\n"
         parts = [*cases, self.until] if self.until else cases
-        return (f"{len(cases)}\n" if self.has_count else "") + between.join(parts) + "\n"
+        return (
+            (f"{len(cases)}\n{self.after_count}" if self.has_count else "")
+            + between.join(parts)
+            + "\n"
+        )
 
     def split(self, text: str) -> Iterator[str]:
-        """Yield each case. Blank lines are skipped, unless the count adds up only with them."""
+        return (case for _, case in self.numbered_cases(text))
+
+    def numbered_cases(self, text: str) -> Iterator[Line]:
+        """Yield each case with its line. Blank lines count only if the count needs them."""
         every = list(enumerate(text.removesuffix("\n").split("\n"), 1))
         if self._by_blanks:
             return self._cases(every)
         filled = [line for line in every if line[1].strip()]
-        if self.has_count and not self._adds_up(filled) and self._adds_up(every):
+        if (
+            self.has_count
+            and len(filled) < len(every)
+            and not self._adds_up(filled)
+            and self._adds_up(every)
+        ):
             return self._cases(every)
         return self._cases(filled, every)
 
@@ -61,7 +83,7 @@ class Framing:
         except InvalidCase:
             return False
 
-    def _cases(self, lines: Sequence[Line], every: Sequence[Line] = ()) -> Iterator[str]:
+    def _cases(self, lines: Sequence[Line], every: Sequence[Line] = ()) -> Iterator[Line]:
         """Yield each case as a stretch of `every` line, so that it keeps its blank lines."""
         at, found, wanted = 0, 0, None
         last = lines[-1][0] if lines else 1
@@ -83,7 +105,7 @@ class Framing:
                 message = f"{expected}, found {len(lines) - at:,}; check --split"
                 raise InvalidCase(message, lines[at][0])
             stretch = every[lines[at][0] - 1 : lines[end - 1][0]] if every else lines[at:end]
-            yield "\n".join(line for _, line in stretch)
+            yield lines[at][0], "\n".join([line for _, line in stretch])
             at, found = end, found + 1
         if (at := _next_filled(lines, at)) < len(lines):
             number, line = lines[at]

@@ -39,7 +39,7 @@ def label_of(output: bytes) -> str | None:
 
 @lru_cache(maxsize=16)
 def _at_line_start(label: str) -> "re.Pattern[bytes]":
-    before, _, after = (re.escape(part) for part in label.encode().partition(b"{}"))
+    before, _, after = (re.escape(part) for part in as_bytes(label).partition(b"{}"))
     return re.compile(rb"^[ \t]*" + before + rb"([0-9]{1,18})(?![0-9])" + after, re.MULTILINE)
 
 
@@ -52,7 +52,8 @@ def split_at_labels(output: bytes, label: str) -> list[bytes] | None:
     return parts[1::2]
 
 
-def without_labels(output: bytes) -> bytes:
-    label = label_of(output)
+def count_labels(output: bytes) -> int | None:
+    """Return how many numbered cases an output seems to hold."""
+    label = label_of(output) or ("{}." if re.match(rb"\s*1\.\s", output) else None)
     parts = split_at_labels(output, label) if label else None
-    return output if parts is None else b" ".join(parts)
+    return None if parts is None else len(parts)

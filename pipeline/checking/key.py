@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pipeline.cases import labels
 from pipeline.common.words import as_bytes, as_text, shortened
+
+if TYPE_CHECKING:
+    from pipeline.cases.numbering import Fit
 
 _SHOWN_CHARACTERS = 500
 
@@ -26,15 +30,28 @@ class AnswerKey:
     text: bytes | None = None  # None if any case is left out
     is_open_ended: bool = False  # the input has further cases, which could not be read
     words: frozenset[bytes] | None = None  # every answer that is no number, where that is known
+    pieces: Sequence[bytes] = ()  # each case's output alone, if it differs from its part
 
     @classmethod
-    def from_text(cls, text: bytes, answers: Sequence[bytes] = ()) -> "AnswerKey":
-        """Divide a text into cases by its labels; else by `answers`, if known; else by lines."""
+    def from_text(cls, text: bytes) -> "AnswerKey":
+        """Divide a text into cases by its labels, or else by lines."""
         label = labels.label_of(text)
         if label and (parts := labels.split_at_labels(text, label)) is not None:
             return cls(parts, label, text)
-        lines = [line for line in text.splitlines(keepends=True) if line.strip()]
-        return cls([answer + b"\n" for answer in answers] or lines, None, text)
+        return cls([line for line in text.splitlines(keepends=True) if line.strip()], None, text)
+
+    @classmethod
+    def from_fit(cls, text: bytes, fit: "Fit", pieces: Sequence[bytes]) -> "AnswerKey":
+        """Divide a text into the cases whose outputs alone were fitted to it."""
+        parts = labels.split_at_labels(text, fit.label) if fit.label and fit.label != "{}" else None
+        if parts is not None and len(parts) == len(pieces):
+            key = cls(parts, fit.label, text)
+            if all(
+                (key.label_text(1) + parts[n - 1]).split() == pieces[n - 1].split()
+                for n in (1, len(parts))
+            ):
+                return key
+        return cls(fit.parts, None, text, pieces=() if fit.parts == pieces else pieces)
 
     def as_one_case(self) -> "AnswerKey":
         return AnswerKey([self.text], None, self.text)
@@ -68,7 +85,7 @@ class AnswerKey:
 
     def alone(self, number: int) -> "AnswerKey":
         """Return the key for an input that holds only this case."""
-        part = self.parts[number - 1] or b""
+        part = (self.pieces or self.parts)[number - 1] or b""
         return AnswerKey([part], self.label, self.label_text(1) + part, words=self.words)
 
     @cached_property

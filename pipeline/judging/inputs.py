@@ -105,7 +105,8 @@ def _inputs(
     case_format = test.task.format if test.task else None
     start = case_format.data_start(text) if case_format else 0
     yield keep(None, text[start:], sum(filter(None, test.sizes)) or len(text))
-    if not per_case:
+    stays_one_unit = test.task and test.task.finds_cases and not test.task.split_check
+    if not per_case or stays_one_unit:
         return
     if case_format is None:
         raise CasewiseError(

@@ -18,6 +18,7 @@ from pipeline.engine.jobs import Job
 from pipeline.judging.runs import Check, Run, RunJob, Stdin
 from pipeline.judging.shrinking import Input, shrink
 from pipeline.solving.generated_inputs import IllegalInput, InputMaker, Unsolved
+from pipeline.tasks.program import FoundFormat
 from pipeline.tasks.task import USUAL_SIZES
 
 # Small inputs come first and most often: they run fast, and what they find is nearly shrunk.
@@ -65,7 +66,7 @@ class _TrialJob(Job[Trial | IllegalInput]):
                 self.cases or maker.generate(self._plan(rng), rng, heartbeat), heartbeat
             )
         try:
-            runs = maker.split(text, name, heartbeat)
+            runs = maker.split(text, name, heartbeat, self.cases)
             key = maker.make_key(text, runs, name, heartbeat)
         except IllegalInput as error:
             return error
@@ -166,8 +167,13 @@ class StressTester:
         try:
             if failure.size:
                 failure = self._at_smaller_size(failure, deadline - seconds / 2)
-            if self._job.maker.has_cases:
-                shrink(failure.cases, self._simpler, first_failing, self._backend.jobs, deadline)
+            maker = self._job.maker.for_file(failure.job.stdin.data, self._backend, self._progress)
+            self._job, cases = replace(self._job, maker=maker), failure.cases
+            if isinstance(maker.format, FoundFormat):
+                cases = tuple(map(maker.format.cases.text, range(len(maker.format.cases))))
+                first_failing([cases])
+            if maker.has_cases:
+                shrink(cases, self._simpler, first_failing, self._backend.jobs, deadline)
         except FaultFound as error:
             self._progress.warn(f"shrinking stopped early: {error}")
         return failure

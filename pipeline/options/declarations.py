@@ -62,7 +62,8 @@ class SolverOptions(RunOptions, ProblemOptions, BuildOptions, total=False):
     solver: Annotated[
         PathLike | None, _problem("A model solution: source or executable.", "PROGRAM")
     ]
-    split: Annotated[str | None, _problem("How the solver's cases are framed.", "FRAMING")]
+    split: Annotated[str | None, _problem("How the solver's cases are framed, or auto.", "FRAMING")]
+    trust_split: Annotated[bool, _problem("Skip the check against a run of the whole file.")]
     input_file: Annotated[str | None, _programs("Programs read this file as their input.", *_NAME)]
     output_file: Annotated[
         str | None, _programs("Programs write their output to this file.", *_NAME)

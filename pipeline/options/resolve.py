@@ -92,6 +92,8 @@ def _check_together(options: Options, *, needs_solver: bool) -> None:
     solver, problem = options.get("solver"), options.get("problem")
     if options.get("split") is not None and not solver:
         raise CasewiseError("--split says how to divide files for --solver; give that too")
+    if options.get("trust_split") and options.get("split") in (None, "auto"):
+        raise CasewiseError("--trust-split needs a framing in --split; auto is always confirmed")
     if solver and problem:
         raise CasewiseError("--solver and --problem both name the solver; give one of them")
     if options.get("checker_protocol") and options.get("checker") is None:
@@ -168,18 +170,17 @@ def _override(task: Task, options: Options, backend: Backend, progress: Progress
 def _read_problem(base: Task, options: Options, backend: Backend) -> Task:
     problem = os.fspath(options.get("problem") or "")
     if options.get("generator") is not None or options.get("solver") is not None:
-        from pipeline.cases.framing import Framing
         from pipeline.options.own_programs import own_program
-        from pipeline.tasks.program import ProgramGenerator, ProgramSolver, read_program_task
+        from pipeline.tasks.program import ProgramGenerator, read_program_task
 
         if options.get("generator") is not None:
             generator = ProgramGenerator(own_program(options, "generator", base, backend))
             base = replace(base, file_generator=generator)
         if options.get("solver") is not None:
-            framing = None if options["split"] is None else Framing.parse(options["split"])
             model = own_program(options, "solver", base, backend)
-            solver = ProgramSolver(model.runner, model.source, model.seconds, framing)
-            return read_program_task(base, model.name, model.digest, solver)
+            return read_program_task(
+                base, model, options["split"], trusts_split=options["trust_split"]
+            )
     if problem in ("", NO_PROBLEM):
         return replace(base, name=problem or None)
     if problem.lower() in IDS:

@@ -60,6 +60,7 @@ class Running:
     channel: socket.socket
     streams: Streams
     finish: Callable[[], Execution]
+    launcher_id: int | None
 
 
 class Executor:
@@ -169,7 +170,7 @@ class Executor:
                     run = replace(run, feedback=work_folder.read_folder(folder, given))
                 return run
 
-            yield Running(channel, streams, finish)
+            yield Running(channel, streams, finish, self._launcher.process_id)
 
     def _execution(self, ran: Ran | Exception, request: Request, limits: RunLimits) -> Execution:
         if isinstance(ran, Exception):

@@ -138,6 +138,10 @@ class Launcher:
             for streams in runs:
                 streams.close()
 
+    @property
+    def process_id(self) -> int | None:
+        return self._running[0].pid if self._running else None
+
     def open_folder(self, request: Request, path: Path, streams: Streams) -> int:
         """Prepare the next run, and return a descriptor of its folder. `begin` must follow."""
         text = os.fsencode(path) + b"\0"

@@ -93,6 +93,12 @@ class AnswerFiles:
                 )
         answer.copy_to(path)
 
+    def earlier_answer(self, test: InputFile, content_hash: str | None) -> bytes | None:
+        """Return the answer that an earlier run placed, if it is still there as it was."""
+        name = self._names.claim(test)
+        path = Path(name) if self._beside else self._folder.path / "answers" / name
+        return path.read_bytes() if content_hash and file_hash(path) == content_hash else None
+
     def stale(self, test: InputFile) -> str | None:
         """Return a message if an answer stands beside an input that has none."""
         path = Path(self._names.claim(test))

@@ -5,11 +5,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
-from pipeline.cases.labels import write_answers
+from pipeline.cases.labels import count_labels, write_answers
 from pipeline.cases.split import Cases, read_whole
 from pipeline.checking.key import AnswerKey
 from pipeline.common.diagnostics import Diagnostic, InvalidCase, Severity
@@ -20,37 +21,50 @@ from pipeline.engine.scheduling import run_in_order
 from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Skipped, Unreadable
 from pipeline.solving.jobs import Solved, SolveJob
-from pipeline.solving.split_check import find_mismatch
 from pipeline.tasks.recognition import OpenedFile, Recogniser
 from pipeline.tasks.task import Task
 
+if TYPE_CHECKING:
+    from pipeline.solving.split_files import SplitFiles
+    from pipeline.splitting.finding import FindCasesJob, Found
+
+_HINT = (
+    "The solver's output looks like numbered cases; --split auto gives each its own row and time."
+)
+_FILES_FOR_HINT = 20
 _Results = Solved | list[Diagnostic]
 
 
 class SolvedFile:
     """Yields a file's rows, and its faults as a whole. Read it to its end before the next."""
 
-    def __init__(self, opened: OpenedFile, results: Iterable[_Results], progress: Progress) -> None:
+    def __init__(
+        self,
+        opened: OpenedFile,
+        results: Iterable[_Results],
+        progress: Progress,
+        key: AnswerKey | None = None,
+    ) -> None:
         self.opened, self.task, self.name = opened, opened.task, opened.test.name
         self.cases = 0  # before the rows being looked at
         self.is_sound = True  # every case so far is ok, and so is the file
         self.is_open_ended = False  # it has further cases, which could not be read
         self.answers: list[str | None] = []
         self.keeps_answers = True
-        self.checked_output = b""  # of the run that checks the split, which is the answer file
+        self.split_key = key  # of a program's split file, whose text is the answer file
         self._results, self._progress = results, progress
 
     def __iter__(self) -> Iterator[Solved | Diagnostic]:
         left = self.opened.test.entry.size
         for result in self._results:
-            if isinstance(result, Solved) and not result.is_split_check:
+            if isinstance(result, Solved):
                 self.is_sound &= result.outcomes.all_ok
                 yield result
                 self.count(result.outcomes.answer)
                 self._progress.advance(min(left, result.input_bytes), len(result))
                 left -= min(left, result.input_bytes)
                 continue
-            for diagnostic in self._check_split(result) if isinstance(result, Solved) else result:
+            for diagnostic in result:
                 self.is_sound &= not diagnostic.is_fatal
                 self.is_open_ended |= diagnostic.is_fatal
                 yield diagnostic
@@ -71,18 +85,7 @@ class SolvedFile:
             )
         if not self.is_sound:
             return AnswerKey([], is_open_ended=True)
-        if self.task.split_check:
-            texts = [as_bytes(answer or "") for answer in self.answers]
-            return AnswerKey.from_text(self.checked_output, texts)
-        return AnswerKey.from_text(write_answers(None, 1, self.answers))
-
-    def _check_split(self, whole: Solved) -> list[Diagnostic]:
-        if not self.is_sound:
-            return []
-        if mismatch := find_mismatch(self.answers, whole.outcomes):
-            return [Diagnostic(Severity.FAILED, mismatch)]
-        self.checked_output = write_answers(None, 1, whole.outcomes.answer)
-        return []
+        return self.split_key or AnswerKey.from_text(write_answers(None, 1, self.answers))
 
 
 @dataclass
@@ -100,19 +103,37 @@ class FileSolver:
 
     def solve(self, tests: Sequence[InputFile], title: str) -> Iterator[SolvedFile]:
         self.progress.start(title, sum(test.entry.size for test in tests), "cases")
+        split = None
+        if self.task.split_check:
+            from pipeline.solving.split_files import SplitFiles
+
+            split = SplitFiles(self.backend, self.progress, self._job)
         results: Iterator[tuple[OpenedFile, _Results]]
-        results = run_in_order(self._items(tests), self.backend, self.on_idle)
-        for opened, own in groupby(results, itemgetter(0)):
-            yield SolvedFile(opened, map(itemgetter(1), own), self.progress)
+        results = run_in_order(self._items(tests, split), self.backend, self.on_idle)
+        hints = _FILES_FOR_HINT if self.task.facts.get("kind") == "program" and not split else 0
+        for opened, pairs in groupby(results, itemgetter(0)):
+            own: Iterable[_Results] = map(itemgetter(1), pairs)
+            if split:
+                rows, key = split.settle(opened, list(own))
+                yield SolvedFile(opened, rows, self.progress, key)
+                continue
+            if hints:
+                own, hints = list(own), hints - 1
+                outputs = (each.outcomes.answer[0] for each in own if isinstance(each, Solved))
+                if (count_labels(as_bytes(next(outputs, None) or "")) or 0) > 1:
+                    self.progress.note([_HINT])
+                    hints = 0
+            yield SolvedFile(opened, own, self.progress)
+        if split:
+            split.report()
 
     def facts(self) -> dict[str, object]:
         """Return the `solver` entry of `run.json`."""
         used = [task.facts for task in self.tasks.values()]
         return {"compiled": bool(used) and all(each["compiled"] for each in used), "problems": used}
 
-    def _items(
-        self, tests: Sequence[InputFile]
-    ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
+    def _open(self, tests: Sequence[InputFile]) -> Iterator[tuple[OpenedFile, bool]]:
+        """Yield each input, and whether it needs solving."""
         recogniser = Recogniser(self.task, self.backend, is_optional=self.is_optional)
         for test in tests:
             opened = recogniser.open(test, lint=self.validates)
@@ -120,34 +141,64 @@ class FileSolver:
                 self.task.tests.skipped.append(opened)
                 self.progress.advance(test.entry.size, 0)
                 continue
-            is_done = self._is_done(opened)
+            if task := opened.task:
+                if task.name not in self.tasks and task.solver_warning:
+                    self.progress.warn(task.solver_warning)
+                self.tasks[task.name] = task
+            yield opened, task is not None and not self._is_done(opened)
+
+    def _items(
+        self, tests: Sequence[InputFile], split: "SplitFiles | None"
+    ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
+        if split:
+            yield from self._split_items(tests, split)
+            return
+        for opened, is_due in self._open(tests):
             yield opened, opened.diagnostics
             try:
-                for item in self._jobs(opened, is_done=is_done):
-                    yield opened, item
+                if is_due and opened.task and opened.task.format:
+                    for item in opened.task.format.scan(opened.text):
+                        yield (
+                            opened,
+                            self._job(opened.task, item) if isinstance(item, Cases) else [item],
+                        )
                 deque(opened.text, 0)  # to its end, for the hash
-            except InvalidCase as error:
-                yield opened, [error.diagnostic()]
-            except Unreadable as error:
-                yield opened, [Diagnostic(Severity.FAILED, str(error))]
+            except (InvalidCase, Unreadable) as error:
+                yield opened, [_diagnostic(error)]
+
+    def _split_items(
+        self, tests: Sequence[InputFile], split: "SplitFiles"
+    ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
+        def begun() -> "Iterator[tuple[tuple[OpenedFile, bool], FindCasesJob | None]]":
+            for opened, is_due in self._open(tests):
+                try:
+                    text = read_whole(opened.text)
+                    yield (opened, is_due), split.begin(opened, text) if is_due else None
+                except (InvalidCase, Unreadable) as error:
+                    opened.diagnostics.append(_diagnostic(error))
+                    yield (opened, False), None
+
+        found: Iterator[tuple[tuple[OpenedFile, bool], Found | str | None]]
+        found = run_in_order(begun(), self.backend) if self.task.finds_cases else begun()  # type: ignore[assignment]
+        for (opened, is_due), each in found:
+            yield opened, opened.diagnostics
+            yield from ((opened, item) for item in (split.jobs(opened, each) if is_due else ()))
 
     def _is_done(self, opened: OpenedFile) -> bool:
         try:
-            return opened.task is not None and self.is_done(opened)
+            return self.is_done(opened)
         except Unreadable:
             return False  # scanning it will say why
 
-    def _jobs(self, opened: OpenedFile, *, is_done: bool) -> Iterator[SolveJob | _Results]:
-        task = opened.task
-        if not (task and task.format and task.solver):
-            return
-        if task.name not in self.tasks and task.solver_warning:
-            self.progress.warn(task.solver_warning)
-        self.tasks[task.name] = task
-        text = [read_whole(opened.text)] if task.split_check else opened.text
+    def _job(self, task: Task, cases: Cases) -> SolveJob:
+        assert task.solver
         settings = task.limits, self.repeat, task.validator, self.validates, self.finds_disputes
-        for item in () if is_done else task.format.scan(text):
-            yield SolveJob(task.solver, item, *settings) if isinstance(item, Cases) else [item]
-        if task.split_check:
-            job = SolveJob(task.split_check, Cases.of(text, [1]), task.limits)
-            yield replace(job, is_split_check=True)
+        return SolveJob(task.solver, cases, *settings)
+
+
+def _diagnostic(error: InvalidCase | Unreadable) -> Diagnostic:
+    return (
+        error.diagnostic()
+        if isinstance(error, InvalidCase)
+        else Diagnostic(Severity.FAILED, str(error))
+    )

@@ -1,7 +1,7 @@
 """Makes inputs and their answers in a worker, for `generate` and `stress`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from pipeline.builtin.registry import IDS
@@ -11,10 +11,12 @@ from pipeline.checking.input_validators import ProgramValidator
 from pipeline.checking.key import AnswerKey
 from pipeline.common.diagnostics import Severity
 from pipeline.common.errors import CasewiseError, FaultFound
+from pipeline.common.progress import Progress
 from pipeline.common.words import as_bytes
+from pipeline.engine.backend import Backend
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.solving.jobs import SolveJob, warm_up
-from pipeline.tasks.program import ProgramGenerator
+from pipeline.tasks.program import FoundFormat, FramedFormat, ProgramGenerator, ProgramSolver
 from pipeline.tasks.task import CaseFormat, Generator, InputValidator, Limits, Solver, Task
 
 
@@ -40,6 +42,7 @@ class InputMaker:
     answer_words: Sequence[str] | None
     limits: Limits
     has_cases: bool
+    finds_cases: bool
 
     @classmethod
     def of(cls, task: Task) -> "InputMaker":
@@ -52,8 +55,18 @@ class InputMaker:
                 "or a Python file"
             )
         roles = generator, task.format, solver, task.validator, task.rules.validators
-        has_cases = task.label is not None or task.split_check is not None
-        return cls(task.name, *roles, task.label, task.answer_words, task.limits, has_cases)
+        has_cases = task.label is not None or (
+            task.split_check is not None and not task.finds_cases
+        )
+        return cls(
+            task.name,
+            *roles,
+            task.label,
+            task.answer_words,
+            task.limits,
+            has_cases,
+            task.finds_cases,
+        )
 
     @property
     def case_generator(self) -> Generator:
@@ -78,6 +91,19 @@ class InputMaker:
             cases.append(self.case_generator.generate(family, rng, size).rstrip("\n"))
         return tuple(cases)
 
+    def for_file(self, text: bytes, backend: Backend, progress: Progress) -> "InputMaker":
+        """Return the maker that joins cases as this file does."""
+        if isinstance(self.format, FramedFormat) and self.format.framing:
+            return replace(self, format=FramedFormat(self.format.framing.for_file(text)))
+        if not (self.finds_cases and isinstance(self.solver, ProgramSolver)):
+            return self
+        from pipeline.splitting.finding import FindCasesJob
+
+        if isinstance(found := backend.call(FindCasesJob(self.solver, text)), str):
+            progress.warn(f"the failing input stays one unit: {found}")
+            return self
+        return replace(self, format=FoundFormat(found.layout, found.cases), has_cases=True)
+
     def print_file(self, seed: int, size: int, heartbeat: Heartbeat) -> tuple[bytes, str]:
         """Return what the generator prints, and its name in a message."""
         assert isinstance(self.generator, ProgramGenerator)
@@ -89,13 +115,17 @@ class InputMaker:
         self.begin("join", heartbeat)
         return as_bytes(self.format.join(cases))
 
-    def split(self, text: bytes, name: str, heartbeat: Heartbeat) -> list[Cases]:
-        """Raises IllegalInput."""
+    def split(
+        self, text: bytes, name: str, heartbeat: Heartbeat, known: Sequence[str] = ()
+    ) -> list[Cases]:
+        """Validate a file and return its cases, which may be `known`. Raises IllegalInput."""
         heartbeat.rest()
         for validator in self.validators:
             if found := validator.check(text):
                 is_invalid = found.severity is Severity.INVALID
                 raise (IllegalInput if is_invalid else FaultFound)(f"the {name}: {found}")
+        if known and self.finds_cases:
+            return [Cases.of(map(as_bytes, known), [1] * len(known))]
         self.begin("split", heartbeat)
         runs = list(self.format.scan([text]))
         heartbeat.rest()

@@ -96,7 +96,7 @@ class SolveJob(Job[Solved]):
             yield job._finish(outcomes.part(start, start := start + job.steps), heartbeat)
 
     def _finish(self, outcomes: Outcomes, heartbeat: Heartbeat) -> Solved:
-        solved = self._solved(outcomes, process_name(os.getpid()))
+        solved = self.rows(outcomes, process_name(os.getpid()))
         if self.validates:
             self._validate(solved, heartbeat)
         if self.finds_disputes and self.validator:
@@ -110,11 +110,11 @@ class SolveJob(Job[Solved]):
         if loss.activity == _WARM_UP:
             raise FaultFound(f"the problem's `{_WARM_UP}` {loss.cause}")
         status = Status.ERROR if loss.timeout is None else Status.TIMEOUT
-        solved = self._solved(Outcomes.single(status, message=loss.cause), loss.worker)
+        solved = self.rows(Outcomes.single(status, message=loss.cause), loss.worker)
         solved.diagnostics = [(0, self.cases.locate(0, Diagnostic(Severity.FAILED, loss.cause)))]
         return solved
 
-    def _solved(self, outcomes: Outcomes, worker: str) -> Solved:
+    def rows(self, outcomes: Outcomes, worker: str) -> Solved:
         data, spans = self.cases.data, zip(self.cases.starts, self.cases.ends, strict=True)
         digests = [xxh3_64_hexdigest(data[start:end]) for start, end in spans]
         return Solved(outcomes, self.cases.lines, digests, worker, len(data), self.is_split_check)

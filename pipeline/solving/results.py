@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
@@ -32,11 +32,12 @@ class ResultWriter:
     ) -> None:
         self._folder, self._checkpoint, self._answers = folder, checkpoint, answers
         # All that a file's rows depend on, besides its own bytes.
-        self._reuse_key = cache(
+        self._reuse_key = lru_cache(
             lambda task: _hash(__version__, task.facts, repeat, task.tests.decoder.encoding)
         )
-        self._key_of_0_1_0 = cache(lambda task: _hash("0.1.0", task.facts, repeat))
+        self._key_of_0_1_0 = lru_cache(lambda task: _hash("0.1.0", task.facts, repeat))
         self._reusable: dict[str, SavedFile] = {}
+        self._earlier_answers: dict[str, bytes] = {}
         self._must_solve_again = False
         self.summary = SolveSummary(folder.path)
 
@@ -49,14 +50,19 @@ class ResultWriter:
         if older and all(chunk.isascii() for chunk in entry.chunks()):
             earlier = earlier + older
         content = entry.content_hash() if earlier else None
-        if saved := next((each for each in earlier if each.record.hash == content), None):
-            self._reusable[name], opened.hash = saved, content
-            opened.text = opened.text if opened.task.split_check else iter(())
+        saved = next((each for each in earlier if each.record.hash == content), None)
+        if saved and opened.task.split_check:
+            text = self._answers.earlier_answer(opened.test, saved.record.answer_hash)
+            if text is None:
+                return False
+            self._earlier_answers[name] = text
+        if saved:
+            self._reusable[name], opened.hash, opened.text = saved, content, iter(())
         return saved is not None
 
     def write(self, file: SolvedFile) -> None:
         answer, warnings, task = self._folder.new_file(), [], file.task
-        file.keeps_answers, self._must_solve_again = bool(task and task.split_check), False
+        file.keeps_answers = self._must_solve_again = False
         final_newline = True
         if saved := self._reusable.pop(file.name, None):
             self._replay(file, saved, answer)
@@ -76,6 +82,10 @@ class ResultWriter:
                 self._add(_file_row(file, result))
             elif not saved:
                 warnings.append(result.message)
+        answer.write(self._earlier_answers.pop(file.name, b""))
+        answer.write((file.split_key and file.split_key.text) or b"")
+        is_split = file.is_sound and task and (task.split_check or task.finds_cases)
+        answer_hash = answer.hash if is_split else None
         publish = self._place_answer(file, answer)
         for warning in warnings:
             self.summary.warn(warning, file.name)
@@ -89,6 +99,7 @@ class ResultWriter:
             self._checkpoint.rows_in_file,
             self._reuse_key(task) if task and not self._must_solve_again else None,
             final_newline,
+            answer_hash,
         )
         self._checkpoint.close_file(record, "; ".join(warnings) or None, publish)
 
@@ -104,7 +115,6 @@ class ResultWriter:
     def _place_answer(self, file: SolvedFile, answer: AtomicFile) -> Callable[[], None] | None:
         test, publish, fault = file.opened.test, None, None
         if file.is_sound:
-            answer.write(file.checked_output)
             if renaming := self._answers.renaming(test):
                 self.summary.warn(renaming, file.name)
             try:

@@ -67,19 +67,21 @@ class TestValidator:
 
     def _validate_file(self, file: SolvedFile, totals: Totals) -> Iterator[Diagnostic]:
         task, has_answer = file.task, bool(file.opened.test.answers)
-        file.keeps_answers = has_answer or bool(task and task.split_check)
+        file.keeps_answers = has_answer
         for result in file:
             if isinstance(result, Diagnostic):
                 yield result
             elif task:
-                self._reached[task] |= result.bounds_reached
+                if task.validator:
+                    self._reached[task] |= result.bounds_reached
                 found = [replace(each, case=file.cases + 1 + at) for at, each in result.diagnostics]
                 found += self._duplicates(file, result)
                 yield from sorted(found, key=lambda each: each.case or 0)
         yield from _by_place(file.opened.lint)
         totals.answers += has_answer and (task is not None or file.is_sound)
-        if task:
+        if task and task.validator:
             self._reached[task].add(("T", file.cases))
+        if task:
             found = list(_validate_answer(file, task, self._backend))
             totals.wrong_answers += any(each.is_error for each in found)
             yield from found

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pipeline.cases.framing import Framing
-from pipeline.cases.labels import without_labels
+from pipeline.cases.layout import Layout
 from pipeline.cases.outcomes import Outcomes, Solution, Status
 from pipeline.cases.split import Cases, Match, read_whole, split_text
 from pipeline.common.diagnostics import Diagnostic, InvalidCase
@@ -19,19 +19,26 @@ from pipeline.programs.sources import Source
 from pipeline.tasks.python_solver import timed_outcome
 from pipeline.tasks.task import CaseFormat, Solver, Task
 
+AUTO = "auto"
 _MEMORY_BYTES, _OUTPUT_BYTES = 4096 * MIB, 256 * MIB
 
 
-def read_program_task(base: Task, name: str, digest: str, solver: "ProgramSolver") -> Task:
-    facts = {"problem": name, "kind": "program", "compiled": False, "hash": digest}
-    framing = solver.framing
+def read_program_task(
+    base: Task, model: ProblemProgram, split: str | None, *, trusts_split: bool
+) -> Task:
+    framing = None if split in (None, AUTO) else Framing.parse(split or "")
+    solver = ProgramSolver(model.runner, model.source, model.seconds, framing)
+    facts = {"problem": model.name, "kind": "program", "compiled": False, "hash": model.digest}
+    facts["framing"] = framing.facts if framing else split
     return replace(
         base,
-        name=name,
+        name=model.name,
         format=FramedFormat(framing),
         solver=solver,
-        split_check=replace(solver, takes_whole_files=True) if framing else None,
-        facts={**facts, "framing": framing and vars(framing)},
+        split_check=replace(solver, takes_whole_files=True) if split else None,
+        finds_cases=split == AUTO,
+        trusts_split=trusts_split,
+        facts=facts | ({"trusts_split": True} if trusts_split else {}),
         validator_warning="inputs are only checked to be solvable; --validator checks their bounds",
     )
 
@@ -61,13 +68,30 @@ class FramedFormat(CaseFormat):
 
 
 @dataclass(frozen=True)
+class FoundFormat(CaseFormat):
+    """The cases that were found in one file. It can scan no other."""
+
+    layout: Layout
+    cases: Cases
+
+    def match(self, chunks: Iterable[bytes]) -> Match:
+        return Match.NO
+
+    def scan(self, chunks: Iterable[bytes]) -> Iterator[Cases | Diagnostic]:
+        yield self.cases
+
+    def join(self, cases: Sequence[str]) -> str:
+        return self.layout.join(cases)
+
+
+@dataclass(frozen=True)
 class ProgramSolver(Solver):
-    """The answer to a whole file is the output as it was printed, final newline and all."""
+    """Its answer is the output as it was printed, label, final newline and all."""
 
     runner: ProgramRunner
     source: Source
     seconds: float  # for each case
-    framing: Framing | None
+    framing: Framing | Layout | None
     setup: RunSetup = NO_SETUP
     takes_whole_files: bool = False  # in spite of the framing, to check the split
 
@@ -90,8 +114,7 @@ class ProgramSolver(Solver):
         return Outcomes.concat(self._outcome(run, text, [run.wall_ns or 0]) for run, text in runs)
 
     def _run(self, inputs: Sequence[bytes], seconds: float) -> Iterator[Execution]:
-        limits = RunLimits(seconds, seconds, _MEMORY_BYTES, _OUTPUT_BYTES)
-        return self.runner.run(self.source, inputs, limits, self.setup)
+        return self.runner.run(self.source, inputs, solver_limits(seconds), self.setup)
 
     def _repeat(self, stdin: bytes, repeat: int) -> Outcomes:
         seconds, times = self.seconds * self._count_cases(stdin), []
@@ -105,14 +128,12 @@ class ProgramSolver(Solver):
     def _outcome(self, run: Execution, stdin: bytes, times: Sequence[int]) -> Outcomes:
         if run.ending is not Ending.OK:
             return _failure(run)
-        if not (self.takes_whole_files or run.output.strip()):
+        if not (self.takes_whole_files or isinstance(self.framing, Layout) or run.output.strip()):
             return Outcomes.single(Status.ERROR, message="the solver printed nothing")
-        is_one_case = self.framing and not self.takes_whole_files
-        answer = without_labels(run.output).strip() if is_one_case else run.output
-        return timed_outcome(Solution(as_text(answer), size=len(stdin)), [], times)
+        return timed_outcome(Solution(as_text(run.output), size=len(stdin)), [], times)
 
     def _count_cases(self, text: bytes) -> int:
-        if not (self.framing and self.takes_whole_files):
+        if not (isinstance(self.framing, Framing) and self.takes_whole_files):
             return 1
         try:
             return max(1, sum(1 for _ in self.framing.split(as_text(text))))
@@ -131,6 +152,10 @@ class ProgramGenerator:
         if run.ending is not Ending.OK:
             raise FaultFound(f"`{self.program.name} {seed} {size}` failed: {run.description}")
         return run.output
+
+
+def solver_limits(seconds: float) -> RunLimits:
+    return RunLimits(seconds, seconds, _MEMORY_BYTES, _OUTPUT_BYTES)
 
 
 def _failure(run: Execution) -> Outcomes:

@@ -48,11 +48,10 @@ def timed_outcome(
 ) -> Outcomes:
     middle = _median(solve_times)
     spread = _median([abs(time - middle) for time in solve_times]) if solve_times[1:] else None
-    is_number = _INTEGER.fullmatch(solution.answer) and int(solution.answer) in _INT64
     return Outcomes.single(
         Status.OK,
         answer=solution.answer,
-        value=int(solution.answer) if is_number and solution.reachable is not False else None,
+        value=None if solution.reachable is False else value_of(solution.answer),
         reachable=solution.reachable,
         size=solution.size,
         states=solution.states,
@@ -61,6 +60,10 @@ def timed_outcome(
         spread_ns=spread,
         message=solution.warning,
     )
+
+
+def value_of(answer: str) -> int | None:
+    return int(answer) if _INTEGER.fullmatch(answer) and int(answer) in _INT64 else None
 
 
 def as_solution(result: object) -> Solution:

@@ -152,6 +152,8 @@ class Task:
     format: CaseFormat | None = None
     solver: Solver | None = None
     split_check: Solver | None = None  # solves a whole file, to confirm its cases' answers
+    finds_cases: bool = False  # by watching the solver
+    trusts_split: bool = False
     validator: InputValidator | None = None
     generator: Generator | None = None
     file_generator: "ProgramGenerator | None" = None
