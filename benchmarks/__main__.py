@@ -11,7 +11,7 @@ from benchmarks.timing import run
 from pipeline.common.system import machine, usable_cores
 
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
-PROGRAM_WORKLOADS = ("many-files", "class")
+PROGRAM_WORKLOADS = ("many-files", "many-cases", "heavy-file", "class")
 USUAL = (*WORKLOADS, "start-up", "grade", "report", *PROGRAM_WORKLOADS)
 FURTHER = ("scale", "cluster", "bapctools", "verify")
 
@@ -64,6 +64,10 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
         cluster.against_pool([workload(each, options) for each in WORKLOADS[:3]], *setting)
     elif name == "many-files":
         programs.against_xargs(workload(name, options), *setting)
+    elif name == "many-cases":
+        programs.split_against_xargs(workload(name, options), *setting)
+    elif name == "heavy-file":
+        programs.split_against_model(workload(name, options), *setting)
     elif name == "class":
         programs.against_loop(workload(name, options), *setting)
     elif name in ("bapctools", "verify"):

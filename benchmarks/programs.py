@@ -36,6 +36,53 @@ def against_xargs(home: Path, scratch: Path, jobs: int, rounds: int) -> None:
     report(home.name, ours, theirs, "xargs")
 
 
+def split_against_xargs(home: Path, scratch: Path, jobs: int, rounds: int) -> None:
+    """For xargs, each case is a file already."""
+    model, tests, pieces = scratch / "model", home / "tests", scratch / "pieces"
+    run(["g++", "-O2", "-w", "-o", model, home / "model.cpp"])
+    pieces.mkdir()
+    for test in tests.iterdir():
+        lines = test.read_text().splitlines(keepends=True)
+        for at in range(1, len(lines), 2):
+            (pieces / f"{test.stem}-{at}").write_text("".join(["1\n", *lines[at : at + 2]]))
+    options = ("--solver", model, "--split", "count,lines=2", "-j", str(jobs))
+    contestants = [
+        lambda out: _casewise(out, "solve", tests, *options),
+        lambda out: run(["sh", "-c", _XARGS, "-", pieces, str(jobs), model, out]),
+    ]
+    ours, theirs = medians(contestants, scratch, rounds)
+    _check_answers(model, tests, scratch / "0")
+    report(home.name, ours, theirs, "xargs")
+
+
+def split_against_model(home: Path, scratch: Path, jobs: int, rounds: int) -> None:
+    model, tests = scratch / "model", home / "tests"
+    run(["g++", "-O2", "-w", "-o", model, home / "model.cpp"])
+
+    def solve(out: Path, *split: str) -> None:
+        _casewise(out, "solve", tests, "--solver", model, "-j", str(jobs), "--split", *split)
+
+    contestants = [
+        lambda out: solve(out, "count,lines=1", "--trust-split"),
+        lambda out: solve(out, "auto"),
+        lambda _: run([model], (tests / "1.in").read_bytes()),
+    ]
+    *ours, theirs = medians(contestants, scratch, rounds)
+    for number, name in enumerate(("trusted", "auto")):
+        _check_answers(model, tests, scratch / str(number))
+        with (scratch / str(number) / "run" / "results.csv").open(newline="") as file:
+            if sum(bool(row["solve_ns"]) for row in csv.DictReader(file)) != 100:
+                sys.exit(f"{name}: not every case has its time")
+        report(f"{home.name}, {name}", ours[number], theirs, "the model")
+
+
+def _check_answers(model: Path, tests: Path, out: Path) -> None:
+    for test in tests.iterdir():
+        answer = out / "run" / "answers" / test.with_suffix(".ans").name
+        if answer.read_bytes() != subprocess.check_output([model], input=test.read_bytes()):
+            sys.exit(f"{test}: casewise and the model give different answers")
+
+
 def _bare_loop(package: Path, out: Path, jobs: int) -> None:
     """Compile and run every submission, with no limits, sandbox or comparison."""
 

@@ -54,6 +54,7 @@ def test_each_test_has_the_flags_of_the_nearest_file_in_judge_grade_and_validate
     "settings",
     [
         {"problem.yaml": "validator_flags: float_tolerance 1e-3\r\nrating: 5\r\n".encode("utf-16")},
+        {"problem.yaml": "output_validator_flags: float_tolerance 1e-3"},
         {"problem.yaml": "", "data/testdata.yaml": "output_validator_flags: float_tolerance 1e-3"},
     ],
 )

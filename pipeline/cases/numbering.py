@@ -69,8 +69,8 @@ def _fit(bodies: Sequence[bytes], opening: bytes, closing: bytes, tokens: Sequen
             or (step > 1 and found != numbers)
             or (found and b" ".join(alone).isdigit())
         ):
-            label = len(alone) - len(strip_label(body).split())
-            ours, theirs = (quoted(as_text(b" ".join(each[label:]))) for each in (alone, there))
+            start = len(alone) - len(strip_label(body).split())
+            ours, theirs = (quoted(as_text(b" ".join(each[start:]))) for each in (alone, there))
             raise Misfit(f"case {step + 1} gives {ours} alone, but {theirs} in the whole file")
         numbers = found if step == 1 else numbers
         parts.append(_with_tokens(body, there) if found else body)

@@ -29,6 +29,7 @@ from pipeline.tasks.task import TestRules
 
 _USUAL_MEMORY = 2048  # MiB
 _KINDS = ("pass-fail", "scoring", "interactive", "default", "custom", "score")
+_FLAG_KEYS = ("output_validator_args", "output_validator_flags")
 _MOST_FOR_COMPILING = {
     "compilation_time": COMPILING.cpu_seconds,
     "compilation_memory": COMPILING.memory_bytes // MIB,
@@ -143,11 +144,16 @@ class IcpcReader:
         self, test: str, programs: list[ProblemProgram], scoring: Scoring
     ) -> OutputChecker | Interactor:
         files, refuse = self._files, self._settings.refuse
-        file, own = files.inherited(test, "output_validator_args", "output_validator_flags")
+        file, own = files.inherited(test, *_FLAG_KEYS)
         if isinstance(own, dict):
             refuse(Stage.COMPARE, file, "output_validator_flags that choose a validator")
             own = None
-        shared = words(files.problem.get("validator_flags"))
+        # Real packages, such as Code Jam's, put the tests' key in `problem.yaml`.
+        shared = [
+            flag
+            for key in ("validator_flags", *_FLAG_KEYS)
+            for flag in words(files.problem.get(key))
+        ]
         flags = shared + words(own)
         if programs and "interactive" in files.kinds:
             return Interactor(programs[0], tuple(flags), scoring)
