@@ -4,13 +4,16 @@ BIN := $(VENV)/bin
 KERNELS := $(wildcard pipeline/builtin/*/*kernel.py pipeline/builtin/*/*.pxd pipeline/builtin/*/*.h)
 LAUNCHER := pipeline/programs/launcher.c
 
-.PHONY: run test lint bench fuzz clean
+.PHONY: run test soak lint bench fuzz clean
 
 run: $(VENV)/.built
 	$(BIN)/casewise solve inputs
 
 test: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+
+soak:
+	CASEWISE_SOAK=1 $(MAKE) test ARGS="-k 'at_random or default_validator'"
 
 lint: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/ruff check .

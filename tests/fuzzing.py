@@ -29,13 +29,16 @@ def runtime_library():
     return path if Path(path).is_absolute() else None
 
 
-def build(folder, *, portable):
+def build(folder, *, portable, optimises=True):
     """A sanitized copy of the package in `folder`, and the environment that runs it."""
     built = shutil.ignore_patterns("*.so", "*kernel.c", "__pycache__")
     for name in ("pipeline", "tests"):
         shutil.copytree(ROOT / name, folder / name, ignore=built)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)
+    if not optimises:  # which takes longer than a short search
+        settings = folder / "pyproject.toml"
+        settings.write_text(settings.read_text().replace('"-O3"', '"-O0"'))
     flags = f"{_SANITIZERS} -fwrapv" + " -DCASEWISE_PORTABLE" * portable
     subprocess.run(
         [sys.executable, "-c", "import setuptools; setuptools.setup()", "build_ext", "--inplace"],

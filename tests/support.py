@@ -17,6 +17,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 PLUGINS = ROOT / "tests" / "plugins"
+SOAKS = bool(os.environ.get("CASEWISE_SOAK"))  # `make soak` repeats the tests of luck more often
 COMMAND = [sys.executable, "-m", "pipeline"]
 
 # Worked by hand: stand, lie, stand on the target; and one step onto open ground.

@@ -20,6 +20,7 @@ from tests.support import (
     MARCH,
     MARCH_CASE,
     PLUGINS,
+    SOAKS,
     casewise,
     children,
     is_running,
@@ -56,7 +57,7 @@ def test_a_compiled_case_can_time_out():
     assert results["status"][1] == "timeout" and results.height == 3
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(20 if SOAKS else 5))
 def test_workers_killed_at_random_with_large_messages_in_flight(seed):
     rng = Random(seed)
     payloads = [f"{number}" + "x" * 1_200_000 for number in range(12)]  # more than a pipe holds

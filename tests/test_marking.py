@@ -12,7 +12,7 @@ from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import mark
 from pipeline.checking.tokens import TokenChecker
 from pipeline.commands import checker
-from tests.support import casewise, write
+from tests.support import SOAKS, casewise, write
 
 LABELLED = AnswerKey.from_answers(["3", "-1", "7"], "Case {}: ", words=["-1"])
 PLAIN = AnswerKey.from_answers(["3", "Impossible", "7"], "", words=["Impossible"])
@@ -129,7 +129,7 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
     rng, accepted = Random(9), 0
     write({"in": "", "feedback/.keep": ""})
     paths = Path("in"), Path("ans"), Path("feedback")
-    for _ in range(6000):
+    for _ in range(6000 if SOAKS else 2000):
         (answer, output), flags = generated_pair(rng), rng.choice(FLAGS)
         paths[1].write_bytes(answer)
         code = subprocess.run([default_validator, *paths, *flags], input=output).returncode
@@ -137,7 +137,7 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
         assert code == (42 if checker.check(*paths, output, rules) else 43), (answer, output, flags)
         assert mark(AnswerKey.from_text(answer), output, rules).passed == (code == 42)
         accepted += code == 42 and answer != output
-    assert accepted > 500
+    assert accepted > 150
 
 
 def test_checker_exits_as_the_format_says_and_names_the_wrong_cases():

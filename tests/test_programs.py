@@ -15,6 +15,7 @@ import pipeline
 from tests.support import (
     COMMAND,
     ROOT,
+    SOAKS,
     casewise,
     is_running,
     linux_only,
@@ -306,7 +307,7 @@ def started_by(marker):
 
 
 @pytest.mark.parametrize("quarter", range(4))
-def test_a_hundred_interrupts_leave_nothing(quarter, tmp_path):
+def test_interrupts_at_random_moments_leave_nothing(quarter, tmp_path):
     rng, scratch = Random(quarter), tmp_path / "scratch"
     scratch.mkdir()
     # Many short programs, so that a sandbox is starting at most moments.
@@ -318,7 +319,7 @@ def test_a_hundred_interrupts_leave_nothing(quarter, tmp_path):
     )
     arguments = ("judge", "tests", "class", "--languages", "sh.toml", "--no-cache", "-o", "run")
     environment = os.environ | {"TMPDIR": str(scratch)}
-    for _ in range(25):
+    for _ in range(25 if SOAKS else 5):
         process = start(*arguments, env=environment, start_new_session=True)
         while not any(scratch.iterdir()) and process.poll() is None:
             time.sleep(0.002)
