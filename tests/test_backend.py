@@ -1,12 +1,15 @@
 """The backend by itself: order, batching, timeouts and recovery, on real worker processes."""
 
+import io
 import os
+import pickle
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from pipeline.checking.key import AnswerKey
 from pipeline.common.errors import CasewiseError, FaultFound
 from pipeline.engine.jobs import Call
 from pipeline.engine.pool import Pool
@@ -106,3 +109,15 @@ def test_closing_stops_busy_workers():
             with suppress(TimeoutError):
                 future.result(0.01)
     assert not is_running(worker)
+
+
+def test_a_value_may_fill_its_caches_while_it_is_pickled():
+    key = AnswerKey.from_text(b"1\n" * (1 << 16))
+
+    class Filling(io.BytesIO):
+        def write(self, data):
+            assert key.tokens
+            return super().write(data)
+
+    pickle.dump(key, file := Filling())
+    assert pickle.loads(file.getvalue()).text == key.text

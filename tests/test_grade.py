@@ -49,7 +49,7 @@ def test_a_class_gets_tables_feedback_and_a_leaderboard():
     assert run.scores.drop("name", "lms_id", "late", "note", "^.*points$").rows() == [
         ("ann", 4, 4, 2, 2, 100),
         ("bob", 2, 4, 0, 2, 50),
-        ("cy", 4, 4, 1, 2, 100),
+        ("cy", 4, 4, 1, 2, 75),
         ("dee", 0, 4, 0, 2, 0),
     ]
     ann, _, cy, dee = run.scores["note"]

@@ -65,6 +65,36 @@ def test_each_ending_of_a_testlib_checker():
     assert graded(endings, checker_protocol="testlib", accept_pe=True) == list(endings.values())
 
 
+def test_judge_keeps_the_checkers_points_and_message_and_asks_it_again_on_resume():
+    require_sandbox()
+    write({"tests/1.in": "", "tests/1.ans": "", "class/a.py": "print('. ./says')"})
+    write({"check": OBEYS})
+    Path("check").chmod(0o755)
+    options = {"checker": "check", "checker_protocol": "testlib", "accept_pe": True, "resume": True}
+    for says, score in (("echo points 0.5 secret >&2; exit 7", 50), ("echo secret >&2; exit 2", 0)):
+        write({"says": says})
+        run = pipeline.judge("tests", "class", out="run", **options)
+        assert run.scores["score"][0] == score and "secret" in run.verdicts["message"][0]
+        assert "secret" not in tree("run/feedback")["a.txt"]
+
+
+def test_a_checker_that_crashes_in_the_search_for_cases_is_a_judge_error():
+    checker = "import sys\nrows = list(sys.stdin)\nsys.exit(42 if len(rows) == 3 and all(int(row[9:]) for row in rows) else 43)"
+    write(
+        {
+            "check.py": checker,
+            "tests/1.in": "",
+            "tests/1.ans": "Case #1: 1\nCase #2: 1\nCase #3: 1\n",
+        }
+    )
+    write(
+        {"a/1.out": "Case #1: x\n", "b/1.out": "Case #1: 2\nCase #2: 2\nCase #3: 2\nCase #4: 2\n"},
+        "class",
+    )
+    scores = pipeline.grade("tests", "class", checker="check.py").scores["score"]
+    assert scores.to_list() == [None, pytest.approx(200 / 3)]
+
+
 def test_including_testlib_chooses_its_protocol():
     program("gcc")
     write({"lib/testlib.h": "", "check.c": '#include "lib/testlib.h"\nint main() { return 0; }'})
@@ -105,6 +135,7 @@ def test_a_new_checker_reruns_nothing_and_a_crash_keeps_its_flushed_cases():
         ("uncmp", "1 2 2", {"2 1 2": "AC", "1 1 2": "WA"}),
         ("yesno", "Yes", {"yES": "AC", "no": "WA", "y": "PE"}),
         ("fcmp", "a b\nc\n", {"a b\r\nc\n\n": "AC", "a b \nc": "WA"}),
+        ("fcmp", "a\n\n", {"a": "AC"}),
         ("lcmp", "a b\nc\n", {" a  b\nc": "AC", "a\nb c": "WA"}),
         ("rcmp4", "1000 0", {"1000.09 1e-4": "AC", "1000.2 0": "WA", "1000 nan": "PE"}),
         ("acmp", "1000", {"1000.000001": "AC", "1000.0001": "WA"}),
@@ -127,6 +158,9 @@ def test_validate_holds_inputs_to_the_validator_and_answers_to_the_checker():
     )
     errors = found.findings.filter(severity="error")
     assert errors["file"].to_list() == ["2.in", "3.ans"] and not found.ok
+    write({"4.in": "2\n6\n8\n", "4.ans": "Case #1: 3\nCase #2: 3\n"}, "more")
+    named = pipeline.validate("more", solver=MODEL, checker=CHECKER).findings["case"]
+    assert named.drop_nulls().to_list() == [2]
     assert "outside of range" in errors["message"][0] and "divisor of 8" in errors["message"][1]
 
 

@@ -13,6 +13,9 @@ from pipeline.checking.verdicts import Decision, Mark, Marks, Verdict
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job
 
+_UNLOCATED = "the checker rejects the file, and its cases can't be told apart"
+_NO_CASE = "the checker rejects the file, though it accepts each case"
+
 
 class FileChecker(Protocol):
     """Decides a whole output. Its `repr` holds all that its decisions depend on."""
@@ -37,12 +40,21 @@ def mark_output(checker: OutputChecker, test: bytes, key: AnswerKey, output: byt
     }
     if decision.verdict is Verdict.AC:
         return Marks(cases, [], decision)
-    if failed := _failed_cases(checker, test, key, outputs):
-        first = min(failed)
-        failed[first] = replace(failed[first], message=decision.message or failed[first].message)
-        return Marks(cases | failed, [], decision)
-    message = decision.message or "the checker rejects the file, and no case alone is the cause"
-    return replace(whole_file_fault(key, decision.verdict, message), decision=decision)
+    failed, error = _failed_cases(checker, test, key, outputs)
+    if error:
+        return marks_of(error, key, None)
+    if failed is None:
+        return replace(
+            whole_file_fault(key, decision.verdict, decision.message or _UNLOCATED),
+            decision=decision,
+        )
+    if not failed:
+        return Marks(
+            cases, [Mark(decision.verdict, message=decision.message or _NO_CASE)], decision
+        )
+    first = min(failed)
+    failed[first] = replace(failed[first], message=decision.message or failed[first].message)
+    return Marks(cases | failed, [], decision)
 
 
 def mark_failed_run(
@@ -53,7 +65,8 @@ def mark_failed_run(
         return mark_cut_short(key, output, checker, fault)
     cases = all_cases(key, Mark(fault.verdict))
     outputs = case_outputs(key, output[: output.rfind(b"\n") + 1]) if len(key.parts) > 1 else {}
-    if outputs and (failed := _failed_cases(checker, test, key, outputs)) is not None:
+    failed, error = _failed_cases(checker, test, key, outputs) if outputs else (None, None)
+    if failed is not None and not error:
         cases |= {
             n: Mark(Verdict.AC, as_cell(text)) for n, text in outputs.items() if n not in failed
         }
@@ -69,12 +82,19 @@ def marks_of(decision: Decision, key: AnswerKey, got: str | None) -> Marks:
 
 def _failed_cases(
     checker: FileChecker, test: bytes, key: AnswerKey, outputs: dict[int, bytes]
-) -> dict[int, Mark] | None:
+) -> tuple[dict[int, Mark] | None, Decision | None]:
+    """Return the failed cases, if they can be found, and any failure of the checker's."""
+    errors: list[Decision] = []
+
     def accepts(output: bytes) -> bool:
-        return checker.decide(test, key.text or b"", output).verdict is Verdict.AC
+        if errors:  # which ends the search
+            return True
+        decision = checker.decide(test, key.text or b"", output)
+        errors.extend([decision] if decision.verdict is Verdict.JE else [])
+        return decision.verdict is Verdict.AC
 
     if (rejected := find_rejected(key, outputs, accepts, len(test))) is None:
-        return None
+        return None, None
     absent = Mark(Verdict.MISSING, message="no output for this case")
     failed = {case: absent for case in key.numbers if case not in outputs}
     for cases in rejected:
@@ -83,7 +103,7 @@ def _failed_cases(
         )
         message = among if len(cases) > 1 else None
         failed |= {case: Mark(Verdict.WA, as_cell(outputs[case]), message) for case in cases}
-    return failed
+    return failed, next(iter(errors), None)
 
 
 @dataclass(frozen=True)

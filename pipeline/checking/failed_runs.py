@@ -50,4 +50,4 @@ def with_left_over_state(marks: Marks, passes_alone: dict[int, bool]) -> Marks:
     if passes_each and (verdict := file_verdict(marks)) in (Verdict.RTE, Verdict.MLE, Verdict.TLE):
         cause = f"too slow in sum, or {LEFT_OVER}" if verdict == Verdict.TLE else LEFT_OVER
         file[0] = replace(file[0], message=f"{file[0].message}; each case passes alone: {cause}")
-    return Marks(cases, file)
+    return replace(marks, cases=cases, file=file)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pipeline.cases import labels
 from pipeline.common.words import as_bytes, as_text, shortened
+from pipeline.engine.jobs import CachesValues
 
 if TYPE_CHECKING:
     from pipeline.cases.numbering import Fit
@@ -22,7 +23,7 @@ def as_cell(text: bytes) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class AnswerKey:
+class AnswerKey(CachesValues):
     """An expected output. `parts` has what follows each case's label; None is left unmarked."""
 
     parts: Sequence[bytes | None]

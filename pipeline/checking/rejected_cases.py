@@ -19,7 +19,8 @@ def case_outputs(key: AnswerKey, output: bytes) -> dict[int, bytes]:
     parts = split_at_labels(output, key.label) if key.label else None
     if parts is not None:
         return dict(enumerate(parts[: len(key.parts)], 1))
-    return {case: output[at.body : at.end] for case, at in align(key, output).cases.items()}
+    spans = align(key, output).cases
+    return {case: output[at.body : at.end] for case, at in spans.items() if not at.fault}
 
 
 def find_rejected(

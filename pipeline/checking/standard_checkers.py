@@ -128,6 +128,8 @@ class StandardChecker:
             got = list(rule.read(output.removeprefix(BOM_UTF8)))
         except ValueError as error:
             return Decision(Verdict.PE, str(error))
+        if rule.by_lines and expected[-1:] == [b""]:  # testlib passes over one closing blank line
+            expected = expected[:-1]
         while rule.by_lines and len(got) > len(expected) and not _tokens(got[-1]):
             got.pop()
         for place, pair in enumerate(zip(expected, got, strict=False), 1):

@@ -160,6 +160,7 @@ def mark_programs(
         elif slash and category in LEGACY_FOLDER_PROMISES:
             promises = [LEGACY_FOLDER_PROMISES[category]]
         by_test = {result.input.file: each for result, each in zip(whole, marks, strict=True)}
-        if any(broken_promises(promises, by_test, None)):
+        is_judged = not any(Verdict.JE in each.verdicts for each in marks)
+        if is_judged and any(broken_promises(promises, by_test, None)):
             submission = submission.with_note(f"doesn't belong in {category}")
         yield submission, marks

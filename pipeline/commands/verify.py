@@ -121,6 +121,10 @@ def _verify(
         yield Diagnostic(
             Severity.WARNING, "no solution is meant to be accepted, so none confirms the answers"
         )
+    for folder_name in dict.fromkeys(each.expected for each in task.solutions if not each.promises):
+        yield Diagnostic(
+            Severity.WARNING, f"a solution in {folder_name} promises nothing, so any verdict passes"
+        )
     if not any(each.validators for each in task.test_rules.values()):
         yield Diagnostic(Severity.WARNING, "no input validator runs, so the inputs are unchecked")
     with ExitStack() as stack:

@@ -72,7 +72,14 @@ class Job(ABC, Generic[Result]):
         raise FaultFound(f"the problem's `{loss.activity}` {loss.cause}")
 
 
-class Shared:
+class CachesValues:
+    """For a value whose cached properties may be filled while a pool's thread pickles it."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self).copy()
+
+
+class Shared(CachesValues):
     """A large value that many jobs hold. A cluster sends it to each machine once, by `digest`."""
 
     @property

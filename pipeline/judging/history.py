@@ -69,7 +69,7 @@ class History:
         ):
             return
         record = {name: value for name, value in record.items() if name not in ("check", "marks")}
-        if marks.decision and is_sound:
+        if marks.decision and is_sound and check.is_self_contained:
             record |= {"check": check.digest, "marks": _encode(marks)}
         self.log.append(record | {"key": key}, run.packed_output, is_needed_again=is_needed_again)
 

@@ -163,7 +163,10 @@ class Judge:
             record = step.earlier.record
         else:
             if is_repeated := run.execution.is_close:
-                run, marks = self.backend.run_alone(self._run_job(step))
+                job = self._run_job(step)
+                run, marks = self.backend.run_alone(
+                    replace(job, limits=replace(job.limits, first_wall=None))
+                )
             record = record_of(run, check.run_limits(step.entrant.limits), is_repeated=is_repeated)
             record["command"] = self.runner.command_id
         self._history.add(step.key, check, record, run, marks, is_needed_again=is_needed_again)

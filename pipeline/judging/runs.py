@@ -10,7 +10,7 @@ from typing import Self
 from pipeline.checking.checkers import OutputChecker, mark_failed_run, mark_output, marks_of
 from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import output_limit, whole_file_fault
-from pipeline.checking.program_checker import Interactor
+from pipeline.checking.program_checker import Interactor, ProgramChecker
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.digests import fingerprint, sha256
@@ -63,6 +63,12 @@ class Check(Shared):
     def is_interactive(self) -> bool:
         return isinstance(self.checker, Interactor)
 
+    @property
+    def is_self_contained(self) -> bool:
+        """Say whether its digest covers all that it reads. A user's own checker may read more."""
+        programs = self.checker.programs if isinstance(self.checker, ProgramChecker) else ()
+        return not any(each.source.is_model for each in programs)
+
     @cached_property
     def output_bytes(self) -> int:
         return output_limit([self.key])
@@ -70,7 +76,7 @@ class Check(Shared):
     def run_limits(self, limits: Limits) -> RunLimits:
         seconds, memory = float(limits.time_limit), limits.memory_limit * MIB
         output = limits.output_limit * MIB if limits.output_limit else self.output_bytes
-        wall = (1.5 + limits.overrun) * seconds + 1
+        wall = limits.first_wall or (1.5 + limits.overrun) * seconds + 1
         return RunLimits(seconds, wall, memory, output, limits.overrun, limits.counts_errors)
 
     def mark(self, test: bytes, run: Execution, output: bytes) -> Marks:

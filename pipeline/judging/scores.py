@@ -86,11 +86,11 @@ class Scorer:
         passed = [n - len(each.failed_cases) for n, each in zip(self._totals, marks, strict=True)]
         whole = [int(each.passed) for each in marks]
         unjudged = [not each.passed and Verdict.JE in each.verdicts for each in marks]
-        # A checker's partial score stands for the file's cases, and for the file.
+        # A file that fails costs at least one case. A checker's partial score stands for them all.
         shares = [each.share for each in marks]
         cases = [
-            n if s is None else s * total
-            for n, s, total in zip(passed, shares, self._totals, strict=True)
+            min(n, max(0, total - 1 + is_right)) if share is None else share * total
+            for n, total, is_right, share in zip(passed, self._totals, whole, shares, strict=True)
         ]
         files = [n if share is None else share for n, share in zip(whole, shares, strict=True)]
         rows = zip(unjudged, cases, self._totals, files, strict=True)
@@ -132,7 +132,7 @@ class Scorer:
         for name, total, each in zip(self._names, self._totals, marks, strict=True):
             for fault in each.file:
                 if fault.verdict == Verdict.EXTRA:
-                    files["EXTRA output costs the file, but no case"].append(name)
+                    files["EXTRA output costs the file, and at least one case"].append(name)
                 else:
                     first_line = (fault.message or "").partition("\n")[0]
                     files[f"{fault.verdict}: {first_line}"].append(name)

@@ -17,7 +17,14 @@ from pipeline.programs.sources import Source
 from pipeline.tasks.solutions import PackageSolution, TimeRule
 from pipeline.tasks.task import Limits
 
+_LONGEST_WAIT = 8.0  # seconds
+
 Timing = tuple[float, str]  # the seconds of a solution's slowest run, and its name
+
+
+def generous(limits: Limits) -> Limits:
+    """Return the limits for timing a solution. One that only waits, as in a deadlock, ends soon."""
+    return replace(limits, time_limit=LONGEST_RUN, first_wall=_LONGEST_WAIT)
 
 
 def timed_tests(solution: PackageSolution, tests: Iterable[str]) -> list[str]:
@@ -67,26 +74,28 @@ def time_solutions(
     progress: Progress,
 ) -> Limits:
     """Return the limits with the implied time limit in them."""
-    generous, trials, timings, untimed = replace(limits, time_limit=LONGEST_RUN), [], [], []
+    accepted = {solution.name for solution, _ in solutions if solution.is_accepted}
+    trials, timings, untimed = [], [], []
     for solution, source in solutions:
         if tests := timed_tests(solution, judge.inputs):
-            entrant = Entrant(Submission(solution.name), source, generous)
+            entrant = Entrant(Submission(solution.name), source, generous(limits))
             trials.append(Trial(entrant, partial(until_too_slow, tests)))
     for trial in judge.judge(trials, "Timing the package's solutions"):
         name, results = trial.entrant.submission.name, trial.results
-        if any(is_too_slow(results, test) for test in results):
+        is_endless = any(is_too_slow(results, test) for test in results)
+        if is_endless and name in accepted:
             raise CasewiseError(
-                f"the package's time limit follows from {name}, which takes over "
+                f"the package's time limit follows from {name}, which doesn't end in "
                 f"{LONGEST_RUN:g} s; give --time-limit"
             )
-        if (seconds := slowest_run(results, results)) is None:
+        if is_endless or (seconds := slowest_run(results, results)) is None:
             untimed.append(name)
         else:
             timings.append((seconds, name))
     limits = implied_limit(rule, timings, limits, progress)
     if timings and untimed:
         progress.warn(
-            f"the time limit leaves out what can't be run here: {listed(sorted(untimed), 3)}"
+            f"the time limit leaves out what can't run or doesn't end: {listed(sorted(untimed), 3)}"
         )
     for seconds, name in sorted(timings)[-1:]:
         progress.note([f"Time limit: {limits.time_limit:g} s, as {name} takes {seconds:.2f} s."])

@@ -64,6 +64,9 @@ class SolutionReader:
                 if not name.lower().startswith("readme"):
                     solution = PackageSolution(f"{folder}/{name}", folder, own, ())
                     found.append(self._with_rules(solution, defaults.get(folder)))
+        for glob in self._rules:
+            if not _matching(glob, (each.name for each in found)):
+                self._warnings.append(f"{self._name}: no solution matches {glob}")
         return found
 
     def _with_rules(self, solution: PackageSolution, default: Promise | None) -> PackageSolution:

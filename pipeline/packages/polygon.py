@@ -56,7 +56,10 @@ class PolygonReader:
             self._refuse(Stage.SOLVE, "interactor")
         if problem.find("files/resources/file/stages") is not None:
             self._refuse(Stage.JUDGE, "resources that are built with each solution")
-        testset = next(problem.iterfind("judging/testset[@name='tests']"), Element("testset"))
+        testsets = {each.get("name"): each for each in problem.iterfind("judging/testset")}
+        if "tests" not in testsets and testsets:
+            self._refuse(Stage.SOLVE, "testsets, of which none is named tests")
+        testset = testsets.get("tests", Element("testset"))
         self._read_limits(testset)
         tests = self._read_tests(testset)
         settings.grading = read_groups(testset, tests, self._name, settings)

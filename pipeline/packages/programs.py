@@ -37,9 +37,9 @@ class ProgramReader:
         files = {}
         for path, entry in entries.items():
             text = read_package_file(entry)
-            if self.languages.of(path) or path.endswith(
-                (*self.languages.headers, checktestdata.ENDING)
-            ):
+            if path.endswith(checktestdata.ENDING):
+                text = self.decoder.read(text, entry.name, plain_spaces=False)
+            elif self.languages.of(path) or path.endswith(self.languages.headers):
                 text = self.decoder.decode(text, entry.name)
             files[path] = with_constants(text, constants or {})
         scripts = [path for path in files if path.endswith(checktestdata.ENDING)]

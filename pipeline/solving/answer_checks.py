@@ -40,6 +40,18 @@ def hold_solver_to_answer(
     )
 
 
+def find_rejected_answers(
+    test: InputFile, key: AnswerKey, answer: bytes, task: Task, backend: Backend
+) -> list[Diagnostic]:
+    """Name the cases of an answer file that the checker rejects, given the solver's `key`."""
+    if len(key.parts) < 2 or not task.answers_are_outputs:
+        return []
+    text = task.tests.read_input(test, plain_spaces=task.plain_spaces)
+    marks = backend.call(MarkJob(task.checker_of(test.name), text, key, answer))
+    failed = marks.failed_cases if len(marks.failed_cases) < len(key.parts) else []
+    return [Diagnostic(Severity.INVALID, "the checker rejects its answer", case=n) for n in failed]
+
+
 def check_tests(
     tests: Sequence[InputFile],
     task: Task,

@@ -108,14 +108,15 @@ def _validate_answer(file: SolvedFile, task: Task, backend: Backend) -> Iterator
         return
     if found:
         (entry, text), key = found, file.answer_key()
-        differences: Iterable[Diagnostic] = ()
+        differences: list[Diagnostic] = []
         if isinstance(checker := task.checker_of(file.name), TokenChecker):
-            differences = describe_differences(key, mark(key, text, checker))
+            differences += describe_differences(key, mark(key, text, checker))
         elif key.text not in (None, text):
-            from pipeline.solving.answer_checks import hold_solver_to_answer
+            from pipeline.solving.answer_checks import find_rejected_answers, hold_solver_to_answer
 
             fault = hold_solver_to_answer(file.opened.test, key.text or b"", text, task, backend)
-            differences = [Diagnostic(Severity.INVALID, fault)] if fault else ()
+            differences = [Diagnostic(Severity.INVALID, fault)] if fault else []
+            differences += find_rejected_answers(file.opened.test, key, text, task, backend)
         for each in (
             *differences,
             *_by_place(lint(entry.chunks(), entry.name, task.tests.decoder)),

@@ -123,6 +123,7 @@ class Limits:
     memory_limit: int = 512  # MiB for the same
     case_timeout: float = 60.0  # seconds for the problem's own code, on each case
     overrun: float = 1.5  # how many time limits a run may go on for, to be measured
+    first_wall: float | None = None  # seconds by the clock; a run still at work then is repeated
     output_limit: int | None = None  # MiB for each run, if it doesn't follow from the answer
     counts_errors: bool = False  # standard error is held to that limit too
 

@@ -11,7 +11,6 @@ from pipeline.common.progress import Progress
 from pipeline.judging import time_limit
 from pipeline.judging.expectations import broken_promises, package_verdict
 from pipeline.judging.group_scores import best_points, grade_tests, subtask_rows
-from pipeline.judging.history import LONGEST_RUN
 from pipeline.judging.judge import Entrant
 from pipeline.judging.lazy import LazyJudge, Results, Trial
 from pipeline.judging.submissions import NoProgram, Submission
@@ -73,7 +72,7 @@ class Verifier:
     def verify(self) -> Iterator[Expectation | Diagnostic | Margins]:
         """The accepted solutions go first, since the answers and the time limit rest on them."""
         limits, is_implied = self._task.limits, self._rule.resolution is not None
-        first = replace(limits, time_limit=LONGEST_RUN) if is_implied else limits
+        first = time_limit.generous(limits) if is_implied else limits
         accepted = [
             self._trial(each, first, is_implied)
             for each in self._solutions.values()
