@@ -191,6 +191,17 @@ def test_programs_are_built_and_run_on_the_workers_and_one_may_die(dask, tmp_pat
     assert Path("theirs").exists() and not Path("ours").exists()
 
 
+def test_a_package_is_verified_and_its_cases_are_found_on_the_workers(dask):
+    require_sandbox()
+    dask.workers(1)
+    package = ROOT / "examples" / "divisor"
+    run = pipeline.verify(package, cluster=dask.address, no_cache=True)
+    assert run.ok and run.expectations["verdict"].to_list() == ["AC", "WA"]
+    options = {"solver": package / "submissions/accepted/least.py", "split": "auto"}
+    run = pipeline.solve(package, cluster=dask.address, **options)
+    assert run.results["value"].to_list() == [2, 5, 2, 13, 7]
+
+
 def test_a_worker_without_a_compiler_or_the_sandbox_gives_no_verdict(dask):
     dask.workers(1, env={"PATH": "/nowhere"})
     write({"1.in": MARCH, "a.c": "int main() {}"})

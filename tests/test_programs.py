@@ -26,6 +26,7 @@ from tests.support import (
     tree,
     write,
 )
+from tests.test_verify import PACKAGES
 
 pytestmark = linux_only
 HEADERS = "stdio stdlib string unistd signal time sys/wait sys/shm sys/syscall".split()  # noqa: SIM905
@@ -359,3 +360,20 @@ def test_a_compile_error_is_the_true_one_in_either_standard():
     }
     assert set(verdicts(programs).values()) == {"CE"}
     assert all("typo" in note for note in pipeline.load("run").scores["note"])
+
+
+@pytest.mark.parametrize("way", ["python launcher", "ordinary user", "no sandbox"])
+def test_an_interactor_gets_its_files_and_pipes_in_every_way_of_running(way, request):
+    files = {
+        path: text for path, text in PACKAGES["interactive"].items() if "time_limit" not in path
+    }
+    write(files, "p")
+    command, environment = [*COMMAND, "verify", "p", "--no-cache"], dict(os.environ)
+    if way == "python launcher":
+        environment |= request.getfixturevalue("without_c_launcher")
+    elif way == "ordinary user":
+        command[:0] = [program("unshare"), "--map-user=1000", "--map-group=1000"]
+    else:
+        command.append("--no-sandbox")
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "4 of 4 solutions as promised" in result.stdout, result.stdout + result.stderr

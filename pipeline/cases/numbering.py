@@ -26,7 +26,6 @@ class Fit:
     answers: list[bytes]  # without their labels
     parts: list[bytes]  # as in the whole file, but for spacing
     label: str | None
-    is_numbered: bool
 
 
 def fit_pieces(pieces: Sequence[bytes], whole: bytes) -> Fit:
@@ -81,7 +80,7 @@ def _fit(bodies: Sequence[bytes], opening: bytes, closing: bytes, tokens: Sequen
     )
     parts[0] = opening + parts[0]
     parts[-1] += closing
-    return Fit([_after_label(body, label) for body in bodies], parts, label, bool(numbers))
+    return Fit([_after_label(body, label) for body in bodies], parts, label)
 
 
 def _with_tokens(body: bytes, tokens: Sequence[bytes]) -> bytes:

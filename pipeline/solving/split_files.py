@@ -124,7 +124,7 @@ class SplitFiles:
             if is_broken or not all(each.all_ok for each in rows):
                 raise Misfit("a case fails alone")
             output = found.output if found else self._whole_output(opened, task, pieces, whole)
-            fit = fit_pieces(pieces, output) if pieces else Fit([], [], None, False)
+            fit = fit_pieces(pieces, output) if pieces else Fit([], [], None)
         except Misfit as error:
             if found:
                 job = self._as_one_unit(opened, f"its cases may depend on each other, as {error}")

@@ -1,5 +1,7 @@
 """The job that finds a file's cases, or says why it stays one unit."""
 
+import gc
+from collections import Counter
 from dataclasses import dataclass
 
 from pipeline.cases.labels import label_of, split_at_labels
@@ -44,10 +46,13 @@ class FindCasesJob(Job[Found | str]):
         return len(self.text)
 
     def run(self, heartbeat: Heartbeat) -> Found | str:
+        gc.disable()  # or it would scan a million lines again and again
         try:
             return _find(Probe(self.solver, self.text))
         except (GaveUp, CannotWatch, ToolError, LauncherFailed, OSError) as error:
             return cause_of(error)
+        finally:
+            gc.enable()
 
 
 def _find(probe: Probe) -> Found:
@@ -96,13 +101,19 @@ def _find(probe: Probe) -> Found:
 def _passes_rearranged(probe: Probe, division: Division, key: AnswerKey | None) -> bool:
     layout, cases = division.layout, division.cases
     if key is not None:
-        output = probe.reversed_run(layout, cases)
-        other = _divide_output(output, len(cases)) if output else None
-        return other is not None and other.tokens[::-1] == key.tokens
+        run = probe.run(layout, cases[::-1])
+        other = _divide_output(run.output, len(cases)) if run.ending is Ending.OK else None
+        return other is not None and _answers(other)[::-1] == _answers(key)
     if probe.cpu_seconds < _LIGHT_SECONDS or len(cases) <= 4:
-        return probe.reversed_run(layout, cases) is not None
+        # Case numbers change places too, so only the tokens' counts are compared here.
+        run = probe.run(layout, cases[::-1])
+        return run.ending is Ending.OK and Counter(run.output.split()) == Counter(probe.tokens)
     swapped = probe.run(layout, cases[1::-1])
     return swapped.ending is Ending.OK and set(swapped.output.split()) <= set(probe.tokens)
+
+
+def _answers(key: AnswerKey) -> list[bytes]:
+    return [(part or b"").strip() for part in key.parts]
 
 
 def _divide_output(output: bytes, count: int) -> AnswerKey | None:

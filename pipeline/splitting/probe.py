@@ -1,6 +1,5 @@
 """The experiments that can be made with a solver on one file."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from itertools import accumulate
@@ -125,9 +124,3 @@ class Probe:
             and (shared > 0 or not own)
             and own[shared:] == whole[len(whole) - len(own) + shared :]
         )
-
-    def reversed_run(self, layout: Layout, cases: Sequence[str]) -> bytes | None:
-        """Return the output for the cases in reverse, if it has the same tokens as for them."""
-        run = self.run(layout, cases[::-1])
-        is_alike = run.ending is Ending.OK and Counter(run.output.split()) == Counter(self.tokens)
-        return run.output if is_alike else None
