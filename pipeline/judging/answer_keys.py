@@ -155,7 +155,7 @@ class _KeyBuilder:
                     f"{test.name}: {test.entry.fault or 'has no answer file'}"
                 )
             return KeyedTest(test, AnswerKey([]))
-        self.keys.unchecked.append(test.name)
+        self.keys.unchecked += [] if isinstance(checker, Interactor) else [test.name]
         try:
             content = test.entry.content_hash()
         except Unreadable:
