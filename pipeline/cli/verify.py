@@ -16,7 +16,8 @@ from pipeline.options.option import as_paths
 
 if TYPE_CHECKING:
     from pipeline.commands.verify import Event, VerifySummary
-    from pipeline.verifying.verifier import Expectation, Margins
+    from pipeline.verifying.expectation import Expectation
+    from pipeline.verifying.verifier import Margins
 
 _HELP = "A package, as a folder, .zip or .kpp; or a folder of them."
 _STATES = {True: "ok", False: "MISMATCH", None: "skipped"}
@@ -29,7 +30,7 @@ def verify(
 ) -> int:
     """Check a package: its inputs, its answers, and that each solution gets its verdict."""
     from pipeline.commands.verify import run
-    from pipeline.verifying.verifier import Expectation
+    from pipeline.verifying.expectation import Expectation
 
     heading: list[str] = []
 

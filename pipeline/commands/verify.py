@@ -29,7 +29,8 @@ from pipeline.store.tables import write_table
 from pipeline.tasks.task import NO_PROBLEM
 from pipeline.verifying.cached_runs import cached_run_log
 from pipeline.verifying.contest import ContestPackage, find_contest
-from pipeline.verifying.verifier import Expectation, Margins, Verifier
+from pipeline.verifying.expectation import Expectation
+from pipeline.verifying.verifier import Margins, Verifier
 
 Event = str | CasewiseError | Diagnostic | Expectation | Margins  # a package's name comes first
 

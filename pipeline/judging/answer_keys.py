@@ -106,7 +106,9 @@ def build_keys(
     keys.tests = [keyed.get(test.name) or builder.from_answer_file(test) for test in tests]
     keys.solver_facts = solver.facts()
     builder.stop_if_doubtful(skip_bad_cases=skip_bad_cases)
-    if keys.unchecked:
+    if keys.unchecked and builder.lacks_answers:
+        progress.warn("no test has an answer file, so the checker gets empty ones")
+    elif keys.unchecked:
         progress.warn(
             f"the key is unchecked: no solver confirms that of {listed(keys.unchecked, 3)}"
         )
@@ -128,26 +130,16 @@ class _KeyBuilder:
     ) -> None:
         self.keys = AnswerKeys()
         self._task, self._trust_answers, self._for_files = task, trust_answers, for_files
-        self._backend, self._has_answers = backend, any(t.answers for t in task.tests.files)
+        self._backend = backend
+        has_answers = bool(task.tests.packages) or any(test.answers for test in task.tests.files)
+        self.lacks_answers = isinstance(task.rules.checker, ProgramChecker) and not has_answers
         self._disagreements: list[str] = []
 
     def from_answer_file(self, test: InputFile) -> KeyedTest:
         verbatim = test.is_verbatim and not self._for_files
         text = self._answer_text(test, plain_spaces=self._for_files, verbatim=verbatim)
         checker = self._task.rules_of(test.name).checker
-        # A checker may need no answers. But where other tests have them, this one's is missing.
-        if (
-            not test.answers
-            and not test.entry.fault
-            and (
-                isinstance(checker, Interactor)
-                or (
-                    isinstance(checker, ProgramChecker)
-                    and not self._has_answers
-                    and not self._task.tests.packages
-                )
-            )
-        ):
+        if self._needs_no_answer(test):
             text = b""
         if text is None:
             if not test.answers:
@@ -165,6 +157,13 @@ class _KeyBuilder:
             key.label or isinstance(checker, TokenChecker)
         )
         return KeyedTest(test, key.as_one_case() if is_whole else key, hash=content)
+
+    def _needs_no_answer(self, test: InputFile) -> bool:
+        """A checker may need none. But where other tests have answers, this one's is missing."""
+        checker = self._task.rules_of(test.name).checker
+        if test.answers or test.entry.fault:
+            return False
+        return isinstance(checker, Interactor) or self.lacks_answers
 
     def _answer_text(
         self, test: InputFile, *, plain_spaces: bool, verbatim: bool = False

@@ -153,11 +153,11 @@ def _override(task: Task, options: Options, backend: Backend, progress: Progress
 
         parts = own_rules(options, task, backend)
 
+    asks_for_tokens = any(value is not False for value in checker.values())
+
     def overridden(rules: TestRules) -> TestRules:
         own = rules.checker
-        if any(value is not False for value in checker.values()) and not isinstance(
-            own, TokenChecker
-        ):
+        if asks_for_tokens and not isinstance(own, TokenChecker):
             progress.warn("the comparison options take the place of the package's checker")
             own = TokenChecker()
         own = replace(own, **checker) if isinstance(own, TokenChecker) else own

@@ -4,13 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pipeline.checking.messages import describe_decision
-from pipeline.checking.verdicts import Verdict
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.common.progress import Progress
 from pipeline.judging import time_limit
-from pipeline.judging.expectations import broken_promises, package_verdict
-from pipeline.judging.group_scores import best_points, grade_tests, subtask_rows
+from pipeline.judging.group_scores import best_points
 from pipeline.judging.judge import Entrant
 from pipeline.judging.lazy import LazyJudge, Results, Trial
 from pipeline.judging.submissions import NoProgram, Submission
@@ -18,25 +15,11 @@ from pipeline.judging.time_limit import Timing
 from pipeline.programs.sources import Source
 from pipeline.tasks.solutions import PackageSolution
 from pipeline.tasks.task import Limits, Task
+from pipeline.verifying.expectation import Expectation, expectation_of
 from pipeline.verifying.needed_tests import needed_tests, seconds_needed
 from pipeline.verifying.stale_answers import find_stale_answers
 
 _PAST_MARGIN = 1.02  # a run is stopped a little later, so that its time shows the margin kept
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """A row of `expectations`, and what else is said of the solution."""
-
-    submission: str
-    expected: str
-    verdict: str | None
-    matches: bool | None  # None if it was skipped
-    file: str | None = None
-    cpu_ns: int | None = None
-    points: float | None = None
-    reasons: Sequence[str] = ()
-    groups: Sequence[dict[str, object]] = ()
 
 
 @dataclass(frozen=True)
@@ -165,40 +148,4 @@ class Verifier:
 
     def _report(self, trial: Trial) -> Expectation:
         solution = self._unreported.pop(trial.entrant.submission.name)
-        name, expected = solution.name, solution.expected
-        if fault := trial.fault:
-            reasons = [fault.message.partition("\n")[0]]
-            if fault.is_unsupported:
-                return Expectation(name, expected, None, None, reasons=reasons)
-            verdict = Verdict.JE if fault.verdict is Verdict.JE else Verdict.CE
-            matches = not solution.promises and verdict is Verdict.CE
-            return Expectation(name, expected, verdict, matches, reasons=reasons)
-        marks = {test: each.marks for test, each in trial.results.items()}
-        graded = grade_tests(self._grading, marks)
-        broken = list(broken_promises(solution.promises, marks, graded, self._best[""]))
-        errors = [test for test, each in marks.items() if Verdict.JE in each.verdicts]
-        broken = [(errors[0], "no verdict")] if errors else broken
-        reasons = [graded.fault] if graded.fault else []
-        for test, reason in broken:
-            own = marks.get(test or "")
-            said = own and (
-                own.file[0].message
-                if own.file and not own.decision
-                else own.decision and describe_decision(own.decision)
-            )
-            reasons.append(
-                reason + (f" on {test}" if test else "") + (f" ({said})" if said else "")
-            )
-        seconds, is_scored = time_limit.slowest_run(trial.results, marks), self._grading.is_scored
-        whole = graded.whole
-        return Expectation(
-            name,
-            expected,
-            Verdict.JE if errors else package_verdict(whole.verdict),
-            not reasons,
-            errors[0] if errors else whole.test,
-            None if seconds is None else round(seconds * 1e9),
-            float(whole.points) if is_scored and whole.verdict is not Verdict.JE else None,
-            list(dict.fromkeys(reasons)),
-            subtask_rows(name, self._grading, graded, self._best) if is_scored else (),
-        )
+        return expectation_of(solution, trial, self._grading, self._best)
