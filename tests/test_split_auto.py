@@ -73,6 +73,12 @@ SHAPES = {
     "title and ending": (
         c(f'puts("SUMS"); {EACH} {{ scanf("%d", &n); {SUM} printf("%d\\n", s); }} puts("END");'), "5\n" + LISTS, SUMS, "count,lines=2",
     ),
+    "silent cases": (c(f'while (scanf("%d", &n), n) {{ {SUM} if (s != 5) printf("%d\\n", s); }}'), COLUMNS + "0\n", ["3", "", "4", "9", "8"], "until=0,header=1"),
+    "prints early": (
+        py("while input() == 'START':\n print(2 * int(input()))\n assert input() == 'END'"),
+        "START\n1\nEND\nSTART\n4\nEND\nSTART\n3\nEND\nSTOP\n", ["2", "8", "6"], "until=STOP,lines=3",
+    ),
+    "a rule between": (c(f'{EACH} {{ scanf("%d", &n); {SUM} printf(k > 1 ? "---\\n%d\\n" : "%d\\n", s); }}'), "5\n" + LISTS, SUMS, "count,lines=2"),
     "buffered Java": (("A.java", JAVA), "5\n" + COLUMNS, SUMS, "count,header=1"),
     "buffered, any shape": (
         c(f'setvbuf(stdout, 0, _IOFBF, 9999); {EACH} {{ scanf("%d", &n); {TWO_SUMS} printf("%d\\n", s); }}'), "5\n" + TWO_LISTS, SUMS, None,
@@ -81,7 +87,7 @@ SHAPES = {
         py("w = [input() for _ in range(int(input()))]\nprint('\\n'.join(str(w.index(input())) for _ in range(int(input()))))"),
         "2\na\nb\n5\nb\na\na\nb\nb\n", list("10011"), None,
     ),
-    "buffered, closed": (cpp(f'while (cin >> n, n) {{ {CPP_SUM} cout << "Case " << ++t << ": " << s << "\\n"; }}'), COLUMNS + "0\n", SUMS, "until=0,header=1"),
+    "buffered, closed": (cpp(f'while (cin >> n, n) {{ {CPP_SUM} cout << "Case " << ++t << ": " << s << "\\n"; }}'), COLUMNS + "0", SUMS, "until=0,header=1"),
     "buffered, end of file": (cpp(f'while (cin >> n) {{ {CPP_SUM} cout << s << "\\n"; }}'), LISTS, SUMS, "eof,lines=2"),
 }  # fmt: skip
 
@@ -111,6 +117,7 @@ def test_a_shape_is_found(shape):
 REFUSALS = {
     "reads everything": (py("import sys\nfor x in sys.stdin.read().split()[1:]: print(2 * int(x))"), "2\n4\n6\n"),
     "depend on each other": (c(f'{EACH} scanf("%d", &x), printf("%d\\n", s += x);'), "1\n3\n6\n"),
+    "when rearranged": (py("print(*sorted(input() for _ in range(int(input()))), sep='\\n')"), "1\n2\n3\n"),
     "can be seen": (py("import os, select\nwhile select.select([0], [], []) and os.read(0, 99): pass\nprint(7)"), "7\n"),
 }  # fmt: skip
 
@@ -121,6 +128,11 @@ def test_a_file_stays_one_unit_and_says_why(reason):
     [line] = solve(solver, "3\n1\n2\n3\n", "--split", "auto").stderr.splitlines()
     assert "1.in stays one unit" in line and reason in line
     assert answers() == [output[:-1]] and tree("run/answers") == {"1.ans": output}
+
+
+def test_the_queries_of_one_case_are_not_taken_for_cases():
+    solver = c(f'{EACH} for (scanf("%d", &n); n--; printf("%d\\n", x)) scanf("%d", &x);')
+    assert "holds one case" in solve(solver, "1\n3\n4\n5\n6\n", "--split", "auto").stderr
 
 
 def test_a_dependence_that_reversing_hides_is_found_alone():
@@ -199,6 +211,11 @@ def test_the_found_cases_serve_grade_judge_and_stress():
     ]
     run = pipeline.judge("tests", "class", per_case=True, **options)
     assert run.executions.filter(verdict="WA")["case"].to_list() == [None, 4]
+    write(
+        {"longer/c.c": model.replace('"%d\\n", s', 's == 5 ? "%d\\nok\\nok\\n" : "%d\\nok\\n", s')}
+    )
+    run = pipeline.judge("tests", "longer", per_case=True, **options)
+    assert run.verdicts["verdict"].to_list() == ["AC", "WA", "AC", "AC", "AC"]
     write({"gen": "#!/bin/sh\ncat tests/1.in\n"})
     Path("gen").chmod(0o755)
     found = pipeline.stress("class/b.c", generator=Path("gen"), size=1, **options).counterexample

@@ -15,4 +15,5 @@ class Layout:
         return self.head if self.after_count is None else f"{self.head}{count}{self.after_count}"
 
     def join(self, cases: Sequence[str]) -> str:
-        return self.opening(len(cases)) + f"\n{self.between}".join(cases) + "\n" + self.tail
+        body = self.between.join(f"{case}\n" for case in cases)
+        return self.opening(len(cases)) + body + self.tail

@@ -1,10 +1,12 @@
 """Fits the outputs of cases that ran alone to the output of their whole file.
 
-They may differ only in running case numbers, and in lines that open or close every output.
+They may differ only in running case numbers, in lines that open or close every output, and in a
+rule between two answers.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
@@ -37,7 +39,17 @@ def fit_pieces(pieces: Sequence[bytes], whole: bytes) -> Fit:
             return _fit(bodies, opening, closing, tokens)
         except Misfit as error:
             first = first or error
+    if rule := _rule_between(pieces, tokens):
+        with suppress(Misfit):
+            return _fit(pieces, b"", b"", tokens, rule)
     raise first or Misfit("there are no cases")
+
+
+def _rule_between(pieces: Sequence[bytes], tokens: Sequence[bytes]) -> Sequence[bytes]:
+    """Return the tokens, such as `-----`, that the whole may have after each case but the last."""
+    surplus, start = len(tokens) - sum(len(each.split()) for each in pieces), len(pieces[0].split())
+    rule = tokens[start : start + max(0, surplus) // max(1, len(pieces) - 1)]
+    return () if any(re.search(rb"[0-9A-Za-z]", token) for token in rule) else rule
 
 
 def _frames(pieces: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
@@ -54,7 +66,13 @@ def _frames(pieces: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
             yield opening, closing
 
 
-def _fit(bodies: Sequence[bytes], opening: bytes, closing: bytes, tokens: Sequence[bytes]) -> Fit:
+def _fit(
+    bodies: Sequence[bytes],
+    opening: bytes,
+    closing: bytes,
+    tokens: Sequence[bytes],
+    rule: Sequence[bytes] = (),
+) -> Fit:
     at, parts, numbers = len(opening.split()), [], None
     if tokens[:at] != opening.split():
         raise Misfit("the first lines differ")
@@ -73,6 +91,10 @@ def _fit(bodies: Sequence[bytes], opening: bytes, closing: bytes, tokens: Sequen
             raise Misfit(f"case {step + 1} gives {ours} alone, but {theirs} in the whole file")
         numbers = found if step == 1 else numbers
         parts.append(_with_tokens(body, there) if found else body)
+        if rule and step + 1 < len(bodies):
+            if tokens[at : (at := at + len(rule))] != rule:
+                raise Misfit("the lines between the answers differ")
+            parts[-1] += b" ".join(rule) + b"\n"
     if tokens[at:] != closing.split():
         raise Misfit(f"only the whole file gives {quoted(as_text(b' '.join(tokens[at:][:1])))}")
     label = (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pipeline.checking.failed_runs import LEFT_OVER, with_left_over_state
+from pipeline.checking.failed_runs import LEFT_OVER
 from pipeline.checking.verdicts import Marks, Verdict
 from pipeline.classroom.outputs import broken_parts
 from pipeline.classroom.pairing import latest_uploads
@@ -18,6 +18,7 @@ from pipeline.files.text import Decoder
 from pipeline.judging.expectations import broken_promises
 from pipeline.judging.judge import Result
 from pipeline.judging.package_programs import ruled_source
+from pipeline.judging.runs_alone import mark_by_runs_alone
 from pipeline.judging.submissions import NoProgram, Submission
 from pipeline.programs.languages import Languages, other_language
 from pipeline.programs.sources import (
@@ -143,12 +144,12 @@ def mark_programs(
     """Yield each submission, with notes on its runs, and its marks for each whole file."""
     for submission, results in judged:
         add_executions(result.row for result in results if result.row)
-        alone: dict[str, dict[int, bool]] = defaultdict(dict)
+        alone: dict[str, list[Result]] = defaultdict(list)
         for result in results:
             if result.input.case is not None:
-                alone[result.input.file][result.input.case] = result.marks.passed
+                alone[result.input.file].append(result)
         whole = [result for result in results if result.input.case is None]
-        marks = [with_left_over_state(result.marks, alone[result.input.file]) for result in whole]
+        marks = [mark_by_runs_alone(result, alone[result.input.file]) for result in whole]
         if not submission.files:
             submission = submission.with_note("handed in nothing")
         if any(LEFT_OVER in (each.message or "") for file in marks for each in file.cases.values()):

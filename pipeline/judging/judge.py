@@ -177,4 +177,4 @@ class Judge:
         row |= {name: getattr(step.input, name) for name in ("file", "case", "digest", "size")}
         row |= {"submission": step.entrant.submission.id, "verdict": file_verdict(marks).value}
         row |= {"repeated": record["repeated"], "reused": is_reused}
-        return Result(step.input, marks, row, run if is_needed_again else None)
+        return Result(step.input, marks, row, run)

@@ -124,6 +124,8 @@ class SplitFiles:
             if is_broken or not all(each.all_ok for each in rows):
                 raise Misfit("a case fails alone")
             output = found.output if found else self._whole_output(opened, task, pieces, whole)
+            if pieces and not output.strip():
+                raise Misfit("the solver printed nothing")
             fit = fit_pieces(pieces, output) if pieces else Fit([], [], None)
         except Misfit as error:
             if found:

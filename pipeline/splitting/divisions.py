@@ -10,6 +10,7 @@ from pipeline.cases.framing import Framing
 from pipeline.cases.layout import Layout
 from pipeline.common.diagnostics import InvalidCase
 
+FIRST_CASES = 3  # that suggest a framing
 _MOST_HEADS, _MOST_COUNTS, _MOST_FIELDS = 8, 2, 8
 
 
@@ -19,6 +20,10 @@ class Division:
     cases: list[str]
     first_lines: list[int]  # from 1
     spelling: str | None = None  # for `--split`
+
+    @property
+    def is_counted(self) -> bool:
+        return self.layout.after_count is not None
 
 
 def text_of(lines: Sequence[str]) -> str:
@@ -94,18 +99,40 @@ def by_framing(
     if (words and not has_count) or len(ends) < 2:
         return
     known = ["\n".join(lines[a:b]).strip() for a, b in islice(pairwise([head, *ends]), 200)]
-    body, text = text_of(lines[head : ends[len(known) - 1]]), text_of(lines)
+    body = text_of(lines[head : ends[len(known) - 1]])
     last = lines[skip_blanks(lines, len(lines), -1) - 1].strip()
     for shape in _shapes(known[0]):
         if [case.strip() for _, case in _cases(f"eof,{shape}", body)] != known:
             continue
-        spelling = f"{'count' if has_count else f'until={last}' if is_closed else 'eof'},{shape}"
-        if len(found := _cases(spelling, text)) >= len(known):
-            start, end = found[0][0] - 1, found[-1][0] + found[-1][1].count("\n")
-            between = "\n" * (found[1][0] - found[0][0] - found[0][1].count("\n") - 1)
-            layout = next(layouts(text_of(lines[:start]), len(found) if has_count else None))
-            layout = replace(layout, between=between, tail=text_of(lines[end:]))
-            yield Division(layout, [c for _, c in found], [at for at, _ in found], spelling)
+        opening = "count" if has_count else f"until={last}" if is_closed else "eof"
+        if (division := _framed(lines, f"{opening},{shape}")) and len(division.cases) >= len(known):
+            yield division
+
+
+def _framed(lines: Sequence[str], spelling: str) -> Division | None:
+    if len(found := _cases(spelling, text_of(lines))) < 2:
+        return None
+    start, end = found[0][0] - 1, found[-1][0] + found[-1][1].count("\n")
+    between = "\n" * (found[1][0] - found[0][0] - found[0][1].count("\n") - 1)
+    count = len(found) if spelling.startswith("count") else None
+    layout = replace(
+        next(layouts(text_of(lines[:start]), count)), between=between, tail=text_of(lines[end:])
+    )
+    return Division(layout, [case for _, case in found], [at for at, _ in found], spelling)
+
+
+def finer_framings(lines: Sequence[str], division: Division) -> Iterator[Division]:
+    """Yield framings that cut these cases further, as one that prints nothing joins the next."""
+    closing = division.layout.tail.strip()
+    if division.layout.head.strip() or "\n" in closing:
+        return
+    shortest = min(division.cases, key=lambda case: case.strip().count("\n"))
+    usual = [f"{kind}={number}" for number in (1, 2, 3) for kind in ("lines", "header")]
+    for shape in dict.fromkeys([*_shapes(shortest), *usual]):
+        other = _framed(lines, f"{f'until={closing}' if closing else 'eof'},{shape}")
+        if other and len(other.cases) > len(division.cases):
+            starts = {skip_blanks(lines, first - 1) + 1 for first in division.first_lines}
+            yield from [other] if starts <= set(other.first_lines) else []
 
 
 def _shapes(case: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from itertools import accumulate
 from time import monotonic
 
@@ -35,7 +36,8 @@ class Probe:
         self._stride = max(1, (total - self.exact) // _STRIDES)
         self._coarse = [*range(1, self.exact), *range(self.exact, total, self._stride), total]
         # Where new output had appeared, and how much. At one past the end, it took the file's end.
-        self.stops_by_itself = False  # before the end of the file
+        self.any_prints: set[int] = set()  # those of blank lines too
+        self._has_stopped = False  # before the end of the file
         self.prints, self.output, run = self._watch(self._coarse)
         if run.ending is not Ending.OK:
             raise GaveUp(f"the solver {run.message} when it was watched")
@@ -56,16 +58,20 @@ class Probe:
         return self._text[self._offsets[start] : self._offsets[end]]
 
     def _watch(self, stops: Iterable[int]) -> tuple[dict[int, int], bytes, Execution]:
-        prints, seen, start = {}, 0, 0
+        prints, seen, shown, start, self.any_prints = {}, 0, 0, 0, set()
         with self._begin(solver_limits(_ENDLESS), self._solver.seconds) as run:
             for stop in stops:
                 wants_more = run.feed(self._part(start, start := stop))
-                if len(run.output) > seen and run.output[seen:].strip():
-                    prints[stop], seen = len(run.output) - seen, len(run.output)
+                if len(run.output) > shown:
+                    self.any_prints.add(stop)
+                    shown = len(run.output)
+                    if run.output[seen:].strip():
+                        prints[stop], seen = shown - seen, shown
                 if not wants_more:
                     break
-            self.stops_by_itself = run.ended is not None
+            self._has_stopped = run.ended is not None
             ended = run.finish()
+            self.any_prints |= {len(self.lines) + 1} if len(run.output) > shown else set()
             if run.output[seen:].strip():
                 prints[len(self.lines) + 1] = len(run.output) - seen
             return prints, bytes(run.output), ended
@@ -92,6 +98,13 @@ class Probe:
         wall = 3 * max(seconds, self._wall_seconds) + 2
         return RunLimits(seconds, wall, limits.memory_bytes, 2 * len(self.output) + 4096, overrun=1)
 
+    @cached_property
+    def stops_by_itself(self) -> bool:
+        """Say whether the solver needs no end of file, once its last line is complete."""
+        if self._has_stopped or self._text.endswith(b"\n"):
+            return self._has_stopped
+        return self.stop_of(f"{as_text(self._text)}\n", len(self.lines)) is not None
+
     def stop_of(self, opening: str, start: int) -> int | None:
         """Return where the solver stops by itself, given `opening` and the lines from `start`."""
         limits = self._limits
@@ -110,6 +123,10 @@ class Probe:
         [run] = solver.runner.run(solver.source, [text], self._limits, solver.setup)
         self.is_slow_to_start = (run.wall_ns or 0) > _QUICK_NS
         return run
+
+    def tokens_of(self, layout: Layout, cases: Sequence[str]) -> list[bytes] | None:
+        run = self.run(layout, cases)
+        return run.output.split() if run.ending is Ending.OK else None
 
     def opens_like_the_file(self, run: Execution) -> bool:
         """Say whether a run printed the start of the whole output, and perhaps its last lines."""

@@ -1,14 +1,15 @@
 """Three ways to find where cases end: by what a solver prints, where it stops, and by trial."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from statistics import median
 
 from pipeline.cases.layout import Layout
-from pipeline.programs.execution import Ending
+from pipeline.splitting.cuts import Cutter
 from pipeline.splitting.divisions import (
+    FIRST_CASES,
     Division,
     by_framing,
     divide,
@@ -22,8 +23,7 @@ from pipeline.splitting.probe import Probe
 
 _BUFFER_BYTES = 4000  # output that comes in pieces this large was held back
 _LIKELY = 10  # divisions by prints, which are tried before the slower ways
-_FIRST_CASES = 3  # that suggest a framing
-_MOST_COUNTS, _SHORT_CASE, _LONGEST_TRIED = 5, 12, 400
+_MOST_COUNTS = 5
 
 
 def find_divisions(probe: Probe) -> Iterator[Division]:
@@ -33,11 +33,21 @@ def find_divisions(probe: Probe) -> Iterator[Division]:
     is_flushed = len(probe.prints) > 1 and median(probe.prints.values()) < _BUFFER_BYTES
     # More prints than the count allows are likely answers to queries within the cases.
     is_busy = count is not None and count > 1 and len(probe.prints) > count + 1
-    by_prints = _by_prints(probe) if is_flushed else iter(())
-    yield from islice(by_prints, 0 if is_busy else _LIKELY)
+    # A print before a case's end makes the first case look like a preamble, so those go last.
+    by_prints, doubtful = _by_prints(probe) if is_flushed else iter(()), []
+
+    def likely(count: int) -> Iterator[Division]:
+        for each in islice(by_prints, count):
+            if each.is_counted or not each.layout.head.strip():
+                yield each
+            else:
+                doubtful.append(each)
+
+    yield from likely(0 if is_busy else _LIKELY)
     yield from _by_stops(probe)
-    yield from islice(by_prints, _LIKELY if is_busy else 0)
-    yield from _by_trials(probe, is_flushed=is_flushed)
+    yield from likely(_LIKELY if is_busy else 0)
+    yield from Cutter(probe, is_flushed=is_flushed).divisions()
+    yield from doubtful
     yield from by_prints
 
 
@@ -49,7 +59,10 @@ def _by_prints(probe: Probe) -> Iterator[Division]:
             for head in (1, 0):
                 yield from by_framing(lines, head, ends, is_closed=probe.stops_by_itself)
         probe.watch_closely()
-    for ends in _readings(probe, list(probe.prints)):
+    with_blanks = islice(
+        _readings(probe, sorted(probe.any_prints)), len(probe.any_prints) > len(probe.prints)
+    )
+    for ends in (*with_blanks, *_readings(probe, list(probe.prints))):
         if probe.labels in (None, len(ends)):
             for head in heads(lines, ends, len(ends)):
                 for layout in layouts(text_of(lines[:head]), len(ends)):
@@ -101,11 +114,11 @@ def _by_stops(probe: Probe) -> Iterator[Division]:
     lines = probe.lines
     for count, start, counted in _counts(probe):
         stops = []
-        for told in range(1, min(count, _FIRST_CASES + 1)):
+        for told in range(1, min(count, FIRST_CASES + 1)):
             if (stop := probe.stop_of(counted.opening(told), start)) is None:
                 break
             stops.append(stop)
-        if len(stops) < min(count - 1, _FIRST_CASES):
+        if len(stops) < min(count - 1, FIRST_CASES):
             continue
         for looks_ahead in (False, True):
             ends = [one_line_back(lines, stop) if looks_ahead else stop for stop in stops]
@@ -139,82 +152,3 @@ def _stop_by_stop(
             return None
         bounds.append(end)
     return bounds
-
-
-def _by_trials(probe: Probe, *, is_flushed: bool) -> Iterator[Division]:
-    """Without a count, a case ends where the parts before and after give the whole's output."""
-    lines = probe.lines
-    last = skip_blanks(lines, len(lines), -1)
-    is_closed = probe.stops_by_itself and last > 1
-    layout = Layout("", None, "", text_of(lines[last - 1 :]) if is_closed else "")
-    last, bounds, printed = last - is_closed, [0], len(probe.tokens)
-    if is_flushed:
-        probe.watch_closely()
-    while bounds[-1] < last:
-        cut = _next_cut(probe, layout, bounds[-1], last, printed, is_flushed)
-        bounds.append(cut[0] if cut else last)
-        printed -= cut[1] if cut else 0
-        if len(bounds) == _FIRST_CASES + 1 and bounds[-1] < last:
-            yield from by_framing(lines, 0, bounds[1:], is_closed=is_closed)
-    if len(bounds) > 2:
-        yield from divide(lines, layout, bounds)
-
-
-def _next_cut(
-    probe: Probe, layout: Layout, start: int, last: int, printed: int, is_flushed: bool
-) -> tuple[int, int] | None:
-    """Return a case's end, and how many of the `printed` tokens that remain are its own."""
-    lines = probe.lines
-
-    def tokens_of(start: int, end: int) -> list[bytes]:
-        run = probe.run(layout, ["\n".join(lines[start:end])])
-        return run.output.split() if run.ending is Ending.OK else []
-
-    expected = _without_numbers(probe, probe.tokens[len(probe.tokens) - printed :])
-    for end in _cuts(probe, start, last, is_flushed):
-        own = _without_numbers(probe, tokens_of(start, end))
-        is_start = 0 < len(own) < printed and own == expected[: len(own)]
-        if is_start and _without_numbers(probe, tokens_of(end, last)) == expected[len(own) :]:
-            return end, len(own)
-    return None
-
-
-def _without_numbers(probe: Probe, tokens: list[bytes]) -> list[bytes]:
-    """Blank the number in each label, which depends on where a case stands."""
-    first = probe.tokens[: probe.label_tokens]
-    if not first:
-        return tokens
-    found, size = list(tokens), len(first)
-    pattern = re.compile(re.sub(rb"[0-9]+", rb"[0-9]+", re.escape(first[-1])))
-    for at in range(size - 1, len(tokens)):
-        if tokens[at - size + 1 : at] == first[:-1] and pattern.fullmatch(tokens[at]):
-            found[at] = first[-1]
-    return found
-
-
-def _cuts(probe: Probe, start: int, last: int, is_flushed: bool) -> Sequence[int]:
-    """Return where the case at `start` may end, the nearest first."""
-    lines = probe.lines
-    if is_flushed:
-        ends = sorted({at for end in probe.prints if end > start for at in (end - 1, end)})
-    else:
-        top = skip_blanks(lines, start)
-        sizes = [
-            int(word)
-            for word in lines[min(top, last - 1)].split()[:4]
-            if word.isdecimal() and len(word) < 9
-        ]
-        near = range(
-            start + 1, start + 1 + (_SHORT_CASE if probe.is_slow_to_start else _LONGEST_TRIED)
-        )
-        blank = next((at for at in range(top, last) if not lines[at].strip()), last)
-        ends = sorted(
-            {
-                *near,
-                blank + 1,
-                *(top + size + more for size in (*sizes, sum(sizes[:2])) for more in range(4)),
-            }
-        )
-    return [end for end in ends if start < end < last][
-        : 3 * _SHORT_CASE if probe.is_slow_to_start else _LONGEST_TRIED
-    ]

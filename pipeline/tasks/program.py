@@ -128,7 +128,7 @@ class ProgramSolver(Solver):
     def _outcome(self, run: Execution, stdin: bytes, times: Sequence[int]) -> Outcomes:
         if run.ending is not Ending.OK:
             return _failure(run)
-        if not (self.takes_whole_files or isinstance(self.framing, Layout) or run.output.strip()):
+        if not (self.framing or self.takes_whole_files or run.output.strip()):
             return Outcomes.single(Status.ERROR, message="the solver printed nothing")
         return timed_outcome(Solution(as_text(run.output), size=len(stdin)), [], times)
 
