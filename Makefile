@@ -13,7 +13,7 @@ test: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 soak:
-	CASEWISE_SOAK=1 $(MAKE) test ARGS="-k 'at_random or default_validator'"
+	CASEWISE_SOAK=1 $(MAKE) test ARGS="-k 'at_random or default_validator or sanitizers'"
 
 lint: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -38,10 +38,11 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# TOOLS=1 installs the test tools in the same step, which spares a second build.
 $(VENV)/.built: pyproject.toml $(KERNELS) $(LAUNCHER) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.$(if $(TOOLS),[dev])'
 	$(BIN)/python -m compileall -q pipeline
-	touch $@
+	touch $@ $(if $(TOOLS),$(VENV)/.tools)
 
 $(VENV)/.tools: pyproject.toml | $(VENV)/.built
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'

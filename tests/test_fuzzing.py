@@ -1,11 +1,11 @@
 import pytest
 
 from tests import fuzzing
-from tests.support import linux_only, require
+from tests.support import SOAKS, linux_only, require
 
 
 @linux_only
-@pytest.mark.parametrize("portable", [False, True], ids=["vector", "portable"])
+@pytest.mark.parametrize("portable", [False, True] if SOAKS else [False])
 def test_mutated_inputs_under_sanitizers(tmp_path, portable):
     require(fuzzing.runtime_library(), "needs a C compiler with AddressSanitizer")
     environment = fuzzing.build(tmp_path, portable=portable, optimises=False)
