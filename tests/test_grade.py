@@ -63,7 +63,7 @@ def test_a_class_gets_tables_feedback_and_a_leaderboard():
     assert run.verdicts.filter(submission="cy")["case"].to_list() == [1, 2, None, 1, 2]
     assert run.file_scores.filter(submission="cy")["files_passed"].to_list() == [0, 1]
     feedback = tree("run/feedback")
-    assert "case 2: WA: got '77'" in feedback["bob.txt"]
+    assert "case 2: WA: got 'Case 2: 77'" in feedback["bob.txt"]
     assert not any("Impossible" in text or "expected" in text for text in feedback.values())
     assert printed.index("ann") < printed.index("bob") and "Most failed" in printed
     assert Path("run/scores.csv").read_bytes().startswith(codecs.BOM_UTF8)
@@ -117,8 +117,8 @@ def test_any_other_problem_is_graded_from_its_answer_files(inputs):
     write(inputs | {"a.ans": "Case #1: 3\nCase #2: 7\n", "b.out": "0.5\nNO\n"}, "other")
     write(under("ann/", {"a.out": "Case #2: 7\n", "b.out": "0.50001\nno\n"}), "class")
     assert "unchecked" in casewise("grade", "other", "class").stderr
-    assert scores("class", "other") == {"ann": 50}
-    assert scores("class", "other", problem="none", float_tolerance=1e-3) == {"ann": 75}
+    assert scores("class", "other", score_by="cases") == {"ann": 50}
+    assert scores("class", "other", problem="none", float_tolerance=1e-3) == {"ann": 50}
 
 
 GRADESCOPE = """---
@@ -221,14 +221,14 @@ def test_output_names(name):
     assert scores({f"ann/{name}": MARCH_ANSWER, "ann/1.in": MARCH, "ann/1.cpp": ""}) == {"ann": 50}
 
 
-def test_paths_decide_before_names_and_nothing_is_guessed():
+def test_paths_decide_before_names_and_a_tie_is_ambiguous():
     write({"sample/1.in": MARCH, "secret/1.in": BLOXORZ}, "nested")
     mirrored = {"sample/1.out": MARCH_ANSWER, "secret/1.out": BLOXORZ_ANSWER}
-    files = under("ann/x/", mirrored) | {"bob/1.out": MARCH_ANSWER}
+    files = under("ann/x/", mirrored) | {"bob/1.out": "1\n", "bob/x/1.txt": "2\n"}
     files |= under("cy/", mirrored | {"sample/1.txt": MARCH_ANSWER, "old/secret/1.out": ""})
     run = pipeline.grade("nested", write(files, "class"))
     assert run.scores["score"].to_list() == [100, 0, 50]
-    assert run.verdicts.filter(verdict="AMBIGUOUS")["case"].null_count() == 3
+    assert run.verdicts.filter(verdict="AMBIGUOUS")["case"].null_count() == 2
     assert scores(write(mirrored, "mine"), "nested") == {"mine": 100}
     write({"data/sample/1.in": MARCH, "data/secret/1.in": BLOXORZ}, "package")
     assert scores("mine", "package") == {"mine": 100}
@@ -239,7 +239,7 @@ def test_paths_decide_before_names_and_nothing_is_guessed():
     ]
     assert ["ann", "secret/1.in", "ann/x/secret/1.out"] in printed
     assert ["cy", "sample/1.in", "cy/sample/1.txt", "ambiguous"] in printed
-    assert pipeline.grade("nested", "class", dry_run=True).height == 8 and tree(".") == before
+    assert pipeline.grade("nested", "class", dry_run=True).height == 10 and tree(".") == before
 
 
 def test_whatever_is_handed_in_is_only_that_submissions_verdict():

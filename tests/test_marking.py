@@ -64,7 +64,7 @@ def verdicts(key, output, **rules):
         (BLOCKS, "Case #1:/1 2/3 5/Case #2: yes/", "WA AC"),
         (BLOCKS, "Case #1:/1 2/3 4/took 3 ms/Case #2: YES/NO/", "AC WA +EXTRA"),
         (AnswerKey.from_text(b"YES 1\nNO\n"), "NO 1/NO/", "WA AC"),
-        (AnswerKey.from_text(b""), "x", "+EXTRA"),
+        (AnswerKey.from_text(b""), "x", "WA"),
         (AnswerKey.from_answers(["3", None, "7"], ""), "3/whatever it is/7/", "AC AC"),
         (
             AnswerKey.from_answers(["3"], "Case {}: ", is_open_ended=True),

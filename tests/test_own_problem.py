@@ -119,9 +119,8 @@ def test_framings(framing, text, cases):
         (ADDER + "    assert total != 7", None, "error", "exit code 1"),
         (ADDER + "    while total == 7: pass", "count,lines=1", "ok timeout ok", "--case-timeout"),
         (ADDER, "count,lines=2", "ok invalid", "line 5: expected a case of 2 lines"),
-        ("", None, "error", "printed nothing"),
     ],
-    ids=["state", "crash", "whole crash", "hang", "misframed", "silent"],
+    ids=["state", "crash", "whole crash", "hang", "misframed"],
 )
 def test_a_failing_solver_or_split_never_writes_an_answer(sums, source, split, statuses, cause):
     write({"adder.py": source})

@@ -7,7 +7,7 @@ import polars as pl
 from pipeline.analysis import charts
 from pipeline.analysis.charts import COLOURS, Chart, Figure, count_axis, label, log_axis, span
 from pipeline.analysis.grades import Grades
-from pipeline.common.words import duration
+from pipeline.common.words import duration, percent
 
 _HEAT_ROWS, _HEAT_COLUMNS, _PROGRAMS = 300, 100, 40
 _BARE_AXIS = {"showgrid": False, "showline": False, "ticks": ""}
@@ -78,7 +78,7 @@ def _heat_map(grades: Grades) -> Chart:
     cells = grades.file_scores.group_by(row, column).agg(pl.col("score").min())
     values: list[list[float | None]] = [[None] * len(column_names) for _ in row_names]
     for y, x, score in cells.iter_rows():
-        values[y][x] = score and round(score, 1)
+        values[y][x] = score and float(percent(score))
     trace = {
         "type": "heatmap",
         "z": values,

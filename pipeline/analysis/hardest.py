@@ -14,14 +14,17 @@ class HardestCases:
         self.attempts = 0
         self._failures: Counter[tuple[str, int]] = Counter()
 
-    def add(self, cases: int, failed: Sequence[tuple[str, int, str]]) -> None:
+    def add(self, cases: int, failed: Sequence[tuple[str, int, str]]) -> bool:
         """Count one submission, given the file, number and verdict of each case that it failed.
 
         Someone who handed in nothing that runs says nothing about which case is hard.
+        Return whether this one counts.
         """
         if len(failed) < cases or any(verdict not in _UNATTEMPTED for *_, verdict in failed):
             self.attempts += 1
             self._failures.update((file, case) for file, case, _ in failed)
+            return True
+        return False
 
     def ranked(self) -> list[tuple[str, int, int]]:
         """Return each failed case's file, number and count of failures, the hardest first."""

@@ -1,13 +1,15 @@
 """An analysis in a few sentences, the most pressing first."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.changes import RunDiff
 from pipeline.analysis.grades import Grades, TimeLimit
+from pipeline.analysis.mark_changes import MarkChanges
 from pipeline.analysis.statistics import LEAST_PEERS, TIME, Cause, Fit
 from pipeline.analysis.timings import Timings, place
-from pipeline.common.words import counted, duration, listed
+from pipeline.common.words import counted, duration, listed, percent
 
 _FITS_SHOWN = 4
 _CAUSES = {
@@ -19,6 +21,8 @@ _CAUSES = {
 
 def highlights(analysis: Analysis) -> list[str]:
     sentences: list[str] = []
+    if analysis.marks:
+        sentences += _describe_marks(analysis.marks)
     if analysis.diff:
         sentences += _describe_diff(analysis.diff)
     if analysis.grades:
@@ -35,6 +39,14 @@ def _choose_fits(analysis: Analysis) -> list[Fit]:
         return analysis.fits[:_FITS_SHOWN]
     scores = dict(analysis.grades.scores.select("submission", "score").rows())
     return sorted(analysis.fits, key=lambda fit: -(scores[fit.series] or 0))[:1]
+
+
+def _describe_marks(marks: MarkChanges) -> Iterator[str]:
+    yield f"{marks.changed.height:,} of {counted(marks.paired, 'mark')} changed."
+    if marks.only_now:
+        yield f"Only in this run: {listed(marks.only_now)}."
+    if marks.only_before:
+        yield f"Only in the earlier run: {listed(marks.only_before)}."
 
 
 def _describe_diff(diff: RunDiff) -> Iterator[str]:
@@ -62,7 +74,8 @@ def _describe_grades(grades: Grades) -> Iterator[str]:
     scored = grades.scores["score"].drop_nulls()
     if len(scored):
         yield (
-            f"The median score of {counted(len(scored), 'submission')} is {scored.median():.1f}%; "  # type: ignore[str-bytes-safe]
+            f"The median score of {counted(len(scored), 'submission')} is "
+            f"{percent(median(scored))}%; "
             f"{flawless:,} passed every file, and {(scored == 0).sum():,} scored 0."
         )
     if unscored := grades.scores.height - len(scored):

@@ -36,7 +36,11 @@ def _facts(analysis: Analysis) -> list[str]:
 
 def render_page(analysis: Analysis) -> bytes:
     charts = [*(grade_charts(analysis.grades) if analysis.grades else ()), *timing_charts(analysis)]
-    leading = [tables.changed(analysis, _ROWS), tables.regressions(analysis, 10)]
+    leading = [
+        tables.changed_marks(analysis, _ROWS),
+        tables.changed(analysis, _ROWS),
+        tables.regressions(analysis, 10),
+    ]
     following = [
         tables.hardest(analysis, _FEW_ROWS),
         tables.programs(analysis, _ROWS),

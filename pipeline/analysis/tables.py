@@ -8,7 +8,7 @@ import polars as pl
 
 from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.statistics import TIME
-from pipeline.common.words import byte_size, duration, printable, shortened
+from pipeline.common.words import amount, byte_size, duration, percent, printable, shortened
 
 _PLACE = {"submission": "Submission", "file": "File", "case": "Case"}
 _TIMES = {f"{name}_ns": name for name in ("mean", "stddev", "min", "p50", "p90", "p99", "max")}
@@ -18,7 +18,8 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "case": str,
     "peak_bytes": byte_size,
     "ratio": "{:.2f}×".format,
-    "score": "{:.1f}%".format,
+    "score": lambda score: f"{percent(score)}%",
+    **dict.fromkeys(("points", "points_before", "max_points"), amount),
 }
 
 
@@ -87,6 +88,11 @@ def faults(analysis: Analysis, most: int) -> Table | None:
 def changed(analysis: Analysis, most: int) -> Table | None:
     frame = analysis.diff.changed if analysis.diff else pl.DataFrame()
     return _table("Changed answers", frame, most, answer_before="Before", answer="Now")
+
+
+def changed_marks(analysis: Analysis, most: int) -> Table | None:
+    frame = analysis.marks.changed if analysis.marks else pl.DataFrame()
+    return _table("Changed marks", frame, most, points_before="Before", points="Now", why="Why")
 
 
 def regressions(analysis: Analysis, most: int) -> Table | None:

@@ -66,7 +66,9 @@ def mark_failed_run(
     cases = all_cases(key, Mark(fault.verdict))
     outputs = case_outputs(key, output[: output.rfind(b"\n") + 1]) if len(key.parts) > 1 else {}
     failed, error = _failed_cases(checker, test, key, outputs) if outputs else (None, None)
-    if failed is not None and not error:
+    if error:
+        return marks_of(error, key, None)
+    if failed is not None:
         cases |= {
             n: Mark(Verdict.AC, as_cell(text)) for n, text in outputs.items() if n not in failed
         }

@@ -1,10 +1,11 @@
 """Marks the output of a program that may not have run to its end."""
 
 from dataclasses import replace
+from functools import partial
 
 from pipeline.checking.alignment import looks_like_answer
 from pipeline.checking.key import AnswerKey
-from pipeline.checking.marking import mark_text
+from pipeline.checking.marking import mark_filtered, mark_text
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.common.words import as_bytes
@@ -15,6 +16,10 @@ _BY_SEVERITY = (Verdict.WA, Verdict.UNREADABLE, Verdict.MISSING, Verdict.PE, Ver
 
 def mark_cut_short(key: AnswerKey, output: bytes, checker: TokenChecker, fault: Mark) -> Marks:
     """Mark a failed run: flushed cases keep their verdicts; the rest and the file get `fault`."""
+    if checker.filter:
+        return mark_filtered(key, output, checker, partial(mark_cut_short, fault=fault))
+    if key.is_blank:  # printing nothing shows no answer unless the run ends well
+        return Marks(dict.fromkeys(key.numbers, Mark(fault.verdict)), [fault])
     lines = output[: output.rfind(b"\n") + 1]
     marks = mark_text(key, lines, checker)
     reached = [n for n in key.numbers if marks.cases.get(n, fault).verdict != Verdict.MISSING]

@@ -39,7 +39,8 @@ class AnswerKey(CachesValues):
         label = labels.label_of(text)
         if label and (parts := labels.split_at_labels(text, label)) is not None:
             return cls(parts, label, text)
-        return cls([line for line in text.splitlines(keepends=True) if line.strip()], None, text)
+        lines = [line for line in text.splitlines(keepends=True) if line.strip()]
+        return cls(lines or [text], None, text)  # an empty answer counts like any other
 
     @classmethod
     def from_fit(cls, text: bytes, fit: "Fit", pieces: Sequence[bytes]) -> "AnswerKey":
@@ -77,6 +78,10 @@ class AnswerKey(CachesValues):
             )
         known = None if words is None else frozenset(as_bytes(word).lower() for word in words)
         return cls(parts, bare or None, text, is_open_ended, known)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.text is not None and (not self.text or self.text.isspace())
 
     def label_text(self, number: int) -> bytes:
         return _write_label(self.label or "", number)

@@ -4,8 +4,9 @@ A file passes exactly when the comparison accepts it whole. Alignment only says 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from pipeline.checking.alignment import Span, align
 from pipeline.checking.key import AnswerKey, as_cell
@@ -21,6 +22,10 @@ _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 def mark(key: AnswerKey, output: bytes, checker: TokenChecker) -> Marks:
     if output == key.text:
         return ALL_CORRECT
+    if checker.filter:
+        return mark_filtered(key, output, checker, mark)
+    if key.is_blank and len(key.parts) == 1 and output.strip():
+        return Marks({1: Mark(Verdict.WA, as_cell(output))})
     is_accepted = key.text is not None and checker.accepts(key.text, output)
     if is_accepted and key.text is not None and key.text.split() == output.split():
         return ALL_CORRECT
@@ -31,6 +36,47 @@ def mark(key: AnswerKey, output: bytes, checker: TokenChecker) -> Marks:
     if marks.passed and key.text is not None:
         marks.file.append(Mark(Verdict.PE, message="the spacing between the cases differs"))
     return marks
+
+
+def mark_filtered(
+    key: AnswerKey,
+    output: bytes,
+    checker: TokenChecker,
+    marker: Callable[[AnswerKey, bytes, TokenChecker], Marks],
+) -> Marks:
+    """Mark what the checker's filter leaves of both texts, and quote the lines as written."""
+    assert checker.filter
+    kept = checker.filter.apply(output, keeps_lines=not checker.space_sensitive)
+    marks = marker(_filtered_key(key, checker), kept, replace(checker, filter=None))
+    if marks is ALL_CORRECT or kept.count(b"\n") != output.count(b"\n"):
+        return marks
+    lines = output.split(b"\n")
+
+    def as_written(each: Mark) -> Mark:
+        if not (each.line and each.got):
+            return each
+        own = lines[each.line - 1 : each.line + each.got.count("\n")]
+        return replace(each, got=as_cell(b"\n".join(own)))
+
+    cases = {case: as_written(each) for case, each in marks.cases.items()}
+    return Marks(cases, list(map(as_written, marks.file)))
+
+
+@lru_cache(maxsize=256)
+def _filtered_key(key: AnswerKey, checker: TokenChecker) -> AnswerKey:
+    """Filter a key, since a model solution may print the same prompts."""
+
+    def kept(text: bytes) -> bytes:
+        assert checker.filter
+        return checker.filter.apply(text, keeps_lines=not checker.space_sensitive)
+
+    whole = [None if p is None else kept(key.label_text(n) + p) for n, p in enumerate(key.parts, 1)]
+    text = None if key.text is None else kept(key.text)
+    pairs = [(key.label_text(n), part) for n, part in enumerate(whole, 1)]
+    if not all(part is None or part.startswith(label) for label, part in pairs):
+        return AnswerKey(whole, None, text, key.is_open_ended)
+    parts = [part and part.removeprefix(label) for label, part in pairs]
+    return replace(key, parts=parts, text=text)
 
 
 def output_limit(keys: Sequence[AnswerKey]) -> int:

@@ -5,6 +5,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pipeline.checking.filters import TextFilter
 
 _TOKEN = re.compile(rb"\S+")
 # Numbers as C's scanf reads them, which takes an exponent without digits for none.
@@ -20,6 +24,7 @@ class TokenChecker:
     space_sensitive: bool = False
     absolute_tolerance: float | None = None
     relative_tolerance: float | None = None
+    filter: "TextFilter | None" = None  # which `marking` applies to both texts first
 
     def accepts(self, expected: bytes, got: bytes) -> bool:
         if expected == got:

@@ -14,7 +14,7 @@ from pipeline.store.schemas import TEXT
 if TYPE_CHECKING:
     import polars as pl
 
-    from pipeline.programs.sources import Source
+    from pipeline.classroom.programs import Program
 
 
 class Pair(NamedTuple):
@@ -40,7 +40,8 @@ def list_outputs(found: SubmissionSet, tests: Sequence[str]) -> DryRun:
         pairing = pairer.pair(each.files)
         for test, name in enumerate(tests):
             if file := pairing.outputs.get(test):
-                pairs.append(Pair(each.id, name, file.entry.name, file.entry.fault))
+                inexact = "its name is only near" if test in pairing.inexact else None
+                pairs.append(Pair(each.id, name, file.entry.name, file.entry.fault or inexact))
             elif files := pairing.ambiguous.get(test):
                 pairs += [Pair(each.id, name, file.entry.name, "ambiguous") for file in files]
             else:
@@ -51,13 +52,16 @@ def list_outputs(found: SubmissionSet, tests: Sequence[str]) -> DryRun:
     return DryRun(found.layout, pairs)
 
 
-def list_programs(
-    layout: str, sources: "Iterable[tuple[Submission, Source | NoProgram]]"
-) -> DryRun:
+def list_programs(layout: str, found: "Iterable[tuple[Submission, Sequence[Program]]]") -> DryRun:
     pairs = []
-    for each, source in sources:
-        if isinstance(source, NoProgram):
-            pairs.append(Pair(each.id, None, None, source.message))
-        else:
-            pairs += [Pair(each.id, None, path, source.language.name) for path in source.files]
+    for each, programs in found:
+        for program in programs:
+            tests, source = program.part and f"{program.part}/", program.source
+            if isinstance(source, NoProgram):
+                pairs.append(Pair(each.id, tests, None, source.message))
+                continue
+            pairs.append(Pair(each.id, tests, source.main, source.language.name))
+            helpers = (path for path in source.files if path != source.main)
+            pairs += [Pair(each.id, tests, path, "goes with it") for path in helpers]
+            pairs += [Pair(each.id, tests, path, "passed over") for path in program.passed_over]
     return DryRun(layout, pairs)

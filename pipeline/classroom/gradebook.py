@@ -1,136 +1,165 @@
 """Writes the tables and feedback of `grade` and `judge`, one submission at a time."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from pipeline.analysis.hardest import HardestCases
 from pipeline.checking.marking import accept_pe
 from pipeline.checking.messages import describe_decision
 from pipeline.checking.verdicts import Marks, Verdict
-from pipeline.classroom.feedback import FeedbackNames, feedback
+from pipeline.classroom.adjustments import Adjustment, adjust
+from pipeline.classroom.feedback.document import Feedback
+from pipeline.classroom.feedback.names import FeedbackNames
 from pipeline.classroom.layouts import SubmissionSet
-from pipeline.common.errors import CasewiseError
-from pipeline.common.words import listed
-from pipeline.files.entries import Skipped
-from pipeline.files.test_set import TestSet
-from pipeline.judging.answer_keys import AnswerKeys
-from pipeline.judging.scores import Score, Scorer
-from pipeline.judging.submissions import Submission
+from pipeline.classroom.marked import Marked
+from pipeline.classroom.mistakes import Mistake, SharedMistakes
+from pipeline.classroom.near_misses import NearMisses
+from pipeline.files.entries import Skipped, Unreadable
+from pipeline.judging.answer_keys import AnswerKeys, KeyedTest
+from pipeline.judging.group_scores import GroupScore
+from pipeline.judging.scheme import MarkingScheme
+from pipeline.judging.scores import Score, Scored, Scorer
+from pipeline.judging.verdict_rows import VerdictRows
 from pipeline.store.folder import RunFolder
 from pipeline.store.schemas import table_files
-from pipeline.tasks.groups import Grading
-from pipeline.tasks.task import NO_PROBLEM
+from pipeline.tasks.task import NO_PROBLEM, Task
 
-TABLES = ("verdicts", "scores", "file_scores")
+TABLES = ("verdicts", "scores", "file_scores", "mistakes")
 
 
-@dataclass(frozen=True)
+@dataclass
 class GradeSummary:
     folder: Path
     layout: str
     problems: list[str]
-    scores: list[Score]
-    hardest: list[tuple[str, int, int]]  # file, case and how many failed it
-    skipped: list[Skipped]
-    faults: int  # what makes the exit code 1
-    checker_fault: str | None  # the first, with what the checker told the judges
-
-
-@dataclass(frozen=True)
-class MarkingScheme:
-    score_by: str
-    accept_pe: bool
-    show_expected: bool
-    fail_on_wrong: bool
+    basis: str  # what the scores count
+    has_cases: bool  # else the rows of `verdicts` are lines
+    scores: list[Score] = field(default_factory=list)
+    changes: dict[str, list[str]] = field(default_factory=dict)  # to points, after the tests
+    mistakes: list[Mistake] = field(default_factory=list)
+    hardest: list[tuple[str, int, int]] = field(default_factory=list)  # file, case and failures
+    failed_tests: Counter[str] = field(default_factory=Counter)
+    absent: Collection[str] = ()  # who handed in nothing
+    hint: str | None = None
+    skipped: list[Skipped] = field(default_factory=list)
+    faults: int = 0  # what makes the exit code 1
+    checker_fault: str | None = None  # the first, with what the checker told the judges
 
 
 class Gradebook:
     def __init__(
         self,
         folder: RunFolder,
+        task: Task,
         keys: AnswerKeys,
         hand_ins: SubmissionSet,
         scheme: MarkingScheme,
-        grading: Grading | None,
+        adjustments: Mapping[str, Sequence[Adjustment]],
     ) -> None:
-        self._grading = grading if grading and grading.is_scored else None
-        marked = {test.name for test in keys.marked}
-        if self._grading and (odd := sorted(marked ^ set(self._grading.root.tests))):
-            raise CasewiseError(
-                f"the package's points rest on exactly its own tests, but {listed(odd, 3)} would "
-                "be left out or added; to mark without its points, name the folder of its tests"
-            )
-        self._folder, self._keys, self._hand_ins, self._scheme = folder, keys, hand_ins, scheme
+        self._folder, self._task, self._keys, self._hand_ins = folder, task, keys, hand_ins
+        self._scheme, self._adjustments, tests = scheme, adjustments, keys.marked
+        self._names = [test.name for test in tests]
+        self._scorer = scorer = Scorer(tests, scheme, task.grading, None)
+        self._feedback = Feedback(tests, scheme, scorer.basis, lru_cache(64)(self._read_input))
+        self._hardest, self._near_misses = HardestCases(), NearMisses(tests)
+        self._mistakes = SharedMistakes(self._names)
+        problems = {str(test.task.name) if test.task else NO_PROBLEM for test in keys.tests}
+        has_cases = any(test.knows_cases for test in tests)
+        self._summary = GradeSummary(
+            folder.path, hand_ins.layout, sorted(problems), scorer.basis, has_cases
+        )
+        self._summary.failed_tests.update(dict.fromkeys(self._names, 0))  # ties keep this order
         names = FeedbackNames()
-        self._feedback = {
+        self._feedback_files = {
             each.id: f"feedback/{names.claim(each.id)}" for each in hand_ins.submissions
         }
-        self._scores: list[Score] = []
-        self._hardest = HardestCases()
-        self._checker_fault: str | None = None
-        folder.check_free(
-            [
-                *table_files(*TABLES, *(["group_scores"] if self._grading else [])),
-                *self._feedback.values(),
-            ]
-        )
+        tables = table_files(*TABLES, *(["group_scores"] if scorer.has_groups else []))
+        folder.check_free([*tables, *self._feedback_files.values()])
 
-    def write(self, graded: Iterable[tuple[Submission, Sequence[Marks]]]) -> None:
-        """Write the submissions in order, each with its marks for the keys' `marked` tests."""
+    def _read_input(self, test: KeyedTest) -> bytes | None:
+        try:
+            return self._task.tests.read_input(test.input)
+        except Unreadable:
+            return None  # `grade` can do without inputs
+
+    def write(self, submissions: Iterable[Marked]) -> None:
         from pipeline.store.tables import write_table
 
-        names = [test.name for test in self._keys.marked]
-        keys = [test.key for test in self._keys.marked]
-        scorer = Scorer(names, keys, self._grading, by_files=self._scheme.score_by == "files")
-        group_rows: list[dict[str, object]] = []
-        show_expected = self._scheme.show_expected
+        rows = VerdictRows(self._names, [test.key for test in self._keys.marked])
+        groups: list[GroupScore] = []
         with (
             write_table(self._folder, "scores") as scores,
             write_table(self._folder, "file_scores") as file_scores,
             write_table(self._folder, "verdicts") as verdicts,
+            write_table(self._folder, "mistakes") as mistakes,
         ):
-            for submission, strict in graded:
-                marks = list(map(accept_pe, strict)) if self._scheme.accept_pe else strict
-                score, per_file, groups = scorer.scores(submission, marks)
-                group_rows += groups
-                verdicts.add(scorer.verdicts(submission, marks))
-                file_scores.add(per_file)
-                text = feedback(score, groups, names, keys, marks, show_expected=show_expected)
-                self._folder.write(self._feedback[submission.id], text)
-                self._scores.append(score)
-                self._note_checker_faults(names, marks)
-                failed = [
-                    (name, case, each.cases[case].verdict)
-                    for name, each in zip(names, marks, strict=True)
-                    for case in each.failed_cases
-                ]
-                self._hardest.add(score.cases_total, failed)
-            scores.add_rows(map(vars, self._scores))
-        if self._grading:
+            for marked in submissions:
+                if self._scheme.accept_pe:
+                    marked = replace(marked, marks=list(map(accept_pe, marked.marks)))
+                scored = self._add(marked)
+                groups += scored.groups
+                verdicts.add(rows.of(marked.submission.id, marked.marks))
+                file_scores.add(scored.files)
+            scores.add_rows(map(vars, self._summary.scores))
+            self._summary.mistakes = self._mistakes.ranked()
+            mistakes.add_rows(row for each in self._summary.mistakes for row in each.rows)
+        if self._scorer.has_groups:
             with write_table(self._folder, "group_scores") as group_scores:
-                group_scores.add_rows(group_rows)
+                group_scores.add_rows(map(vars, groups))
 
-    def _note_checker_faults(self, names: Sequence[str], marks: Sequence[Marks]) -> None:
-        for name, each in zip(names, marks, strict=True):
-            if each.decision and each.decision.verdict is Verdict.JE and not self._checker_fault:
-                self._checker_fault = f"{name}: {describe_decision(each.decision)}"
+    def _add(self, marked: Marked) -> Scored:
+        submission, marks = marked.submission, marked.marks
+        scored = self._scorer.score(submission, marks)
+        own = self._adjustments.get(submission.id, ())
+        adjusted = adjust(scored.score, self._scheme.late_penalty, own)
+        text = self._feedback.write(marked, adjusted, scored.groups, self._near_misses.find(marked))
+        self._folder.write(self._feedback_files[submission.id], text)
+        self._summary.scores.append(adjusted.score)
+        if adjusted.changes:
+            self._summary.changes[submission.id] = adjusted.changes
+        self._note_checker_faults(marks)
+        self._mistakes.add(submission, marks)
+        failed = [
+            (name, case, each.cases[case].verdict)
+            for name, each in zip(self._names, marks, strict=True)
+            for case in each.failed_cases
+        ]
+        if self._hardest.add(scored.score.cases_total, failed):
+            passes = zip(self._names, scored.files["files_passed"], strict=True)
+            self._summary.failed_tests.update(name for name, is_right in passes if not is_right)
+        return scored
 
-    def finish(self, tests: TestSet, **facts: object) -> GradeSummary:
-        faults = sum(
-            score.score is None
-            or (
-                self._scheme.fail_on_wrong
-                and (score.files_passed < score.files_total or score.score < 100 - 1e-6)
-            )
-            for score in self._scores
-        )
+    def _note_checker_faults(self, marks: Sequence[Marks]) -> None:
+        for name, each in zip(self._names, marks, strict=True):
+            if each.decision and each.decision.verdict is Verdict.JE:
+                said = f"{name}: {describe_decision(each.decision)}"
+                self._summary.checker_fault = self._summary.checker_fault or said
+
+    def _is_fault(self, score: Score) -> bool:
+        """A mark that the teacher has set by hand settles a JE."""
+        is_wrong = score.files_passed < score.files_total or (score.score or 0) < 100
+        return score.points is None or (self._scheme.fail_on_wrong and is_wrong)
+
+    def finish(self, **facts: object) -> GradeSummary:
+        summary, tests = self._summary, self._task.tests
+        summary.faults = sum(map(self._is_fault, summary.scores))
+        summary.hardest = self._hardest.ranked()
+        summary.hint = self._near_misses.hint(self._hardest.attempts or 1)
+        summary.absent = {each.id for each in self._hand_ins.submissions if not each.files}
+        summary.skipped = tests.skipped + self._hand_ins.skipped
         self._folder.finish(
             solver=self._keys.solver_facts,
-            layout=self._hand_ins.layout,
+            layout=summary.layout,
+            scored_by=summary.basis,
+            has_cases=summary.has_cases,
+            point_changes=summary.changes,
+            absent=sorted(summary.absent),
             unchecked=self._keys.unchecked,
             left_out=self._keys.left_out,
-            faults=faults,
+            faults=summary.faults,
             guessed_encodings=tests.decoder.guesses,
             **facts,
             inputs=[
@@ -138,19 +167,4 @@ class Gradebook:
                 for test in self._keys.tests
             ],
         )
-        problems = sorted(
-            {str(test.task.name) if test.task else NO_PROBLEM for test in self._keys.tests}
-        )
-        hardest = self._hardest.ranked()[:5]
-        skipped = tests.skipped + self._hand_ins.skipped
-        layout = self._hand_ins.layout
-        return GradeSummary(
-            self._folder.path,
-            layout,
-            problems,
-            self._scores,
-            hardest,
-            skipped,
-            faults,
-            self._checker_fault,
-        )
+        return summary

@@ -1,12 +1,13 @@
-"""Pairs a submission's files with the tests: by path, then by name. It never guesses."""
+"""Pairs a submission's files with the tests: by path, by name, then by a name that is near."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 
+from pipeline.classroom.near_names import NearNames
 from pipeline.files import naming
 from pipeline.judging.submissions import HandedIn
 
@@ -19,6 +20,9 @@ _RESUBMITTED = re.compile(r"-[0-9]+(?=(\.[^./0-9]+)*$)")
 _ROLE_FOLDERS = ("input", "inputs", "in", "output", "outputs", "out")
 
 
+Narrow = Callable[[HandedIn, list[int]], list[int]]
+
+
 @dataclass
 class Pairing:
     """Which of a submission's files answers which test, by the test's index."""
@@ -28,6 +32,14 @@ class Pairing:
     unmatched: list[HandedIn] = field(default_factory=list)
     superseded: list[HandedIn] = field(default_factory=list)
     passed_over: list[HandedIn] = field(default_factory=list)  # for one that fits better
+    inexact: set[int] = field(default_factory=set)  # tests whose output has another name
+
+
+def wanted_name(test: str) -> str:
+    """Return the path that a test's output should have in a hand-in."""
+    folder, slash, name = test.rpartition("/")
+    is_answer = naming.role_of(name) is naming.Role.ANSWER
+    return folder + slash + (name if is_answer else naming.answer_name(name, ".out"))
 
 
 def _folders(path: str) -> tuple[str, ...]:
@@ -54,13 +66,16 @@ class Pairer:
         self._folders = [_folders(test) for test in tests]
         # From the strictest reading of a name to the loosest.
         self._by_stem: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
+        self._stems: list[str] = []
         for index, test in enumerate(tests):
             name = naming.without_gz(test.rpartition("/")[2].casefold())
             is_answer = name.endswith((".ans", ".out"))
             stem = _OUTPUT_ENDING.sub("", name) if is_answer else naming.stem(name)
+            self._stems.append(stem)
             for known, reading in zip(self._by_stem, _readings(stem), strict=True):
                 known[reading].append(index)
         self._matches = lru_cache(maxsize=1 << 16)(self._find)
+        self._near = lru_cache(maxsize=1 << 16)(NearNames(self._folders, self._stems).tests_meant)
 
     def _find(self, path: str) -> list[int]:
         """Return the tests that a file at `path` fits best."""
@@ -98,7 +113,37 @@ class Pairer:
             for path in paths
         )
 
-    def pair(self, files: Sequence[HandedIn]) -> Pairing:
+    def pair(self, files: Sequence[HandedIn], narrow: Narrow | None = None) -> Pairing:
+        """`narrow` may tell by a file's content which of several tests it is for."""
+        pairing = self._pair_by_names(files)
+        if len(pairing.outputs) < len(self._folders) and (pairing.unmatched or pairing.ambiguous):
+            self._pair_near_misses(pairing, narrow)
+        return pairing
+
+    def _pair_near_misses(self, pairing: Pairing, narrow: Narrow | None) -> None:
+        """Pair a file that can be meant for one test only, if that test has no better one."""
+        torn = {id(file): file for files in pairing.ambiguous.values() for file in files}
+        loose = [*pairing.unmatched, *(f for f in torn.values() if len(self._matches(f.path)) > 1)]
+        meant: dict[int, list[HandedIn]] = defaultdict(list)
+        for file in loose:
+            name = file.path.rpartition("/")[2]
+            if self.is_plausible(name) and not self.is_clutter(name):
+                tests = self._near(file.path) or self._matches(file.path)
+                tests = narrow(file, tests) if narrow and len(tests) > 1 else tests
+                if len(tests) == 1 and tests[0] not in pairing.outputs:
+                    meant[tests[0]].append(file)
+        placed = [file for files in meant.values() for file in files]
+        pairing.unmatched = [file for file in pairing.unmatched if file not in placed]
+        for test in {*pairing.ambiguous, *meant}:
+            rivals = [file for file in pairing.ambiguous.pop(test, ()) if file not in placed]
+            files = latest_uploads(meant.get(test, []))
+            if len(files) == 1 and not rivals:
+                pairing.outputs[test] = files[0]
+                pairing.inexact.add(test)
+            elif files or rivals:
+                pairing.ambiguous[test] = rivals + files
+
+    def _pair_by_names(self, files: Sequence[HandedIn]) -> Pairing:
         pairing = Pairing()
         candidates: dict[int, list[tuple[tuple[object, ...], HandedIn]]] = defaultdict(list)
         depth = _count_common(_folders(file.path) for file in files if self._matches(file.path))

@@ -1,28 +1,24 @@
-"""Finds the program among a submission's files, and marks the submission from its runs."""
+"""Finds the program among a submission's files."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from pipeline.checking.failed_runs import LEFT_OVER
-from pipeline.checking.verdicts import Marks, Verdict
+from pipeline.checking.verdicts import Verdict
 from pipeline.classroom.outputs import broken_parts
 from pipeline.classroom.pairing import latest_uploads
+from pipeline.classroom.parts import Parts
 from pipeline.common.words import listed
 from pipeline.files import naming
 from pipeline.files.entries import Unreadable
 from pipeline.files.text import Decoder
-from pipeline.judging.expectations import broken_promises
-from pipeline.judging.judge import Result
 from pipeline.judging.package_programs import ruled_source
-from pipeline.judging.runs_alone import mark_by_runs_alone
-from pipeline.judging.submissions import NoProgram, Submission
+from pipeline.judging.submissions import HandedIn, NoProgram, Submission
 from pipeline.programs.languages import Languages, other_language
+from pipeline.programs.leftovers import find_leftovers, with_helpers
 from pipeline.programs.sources import (
-    NoSource,
+    Files,
     SeveralPrograms,
     Source,
     describe_other_language,
@@ -31,9 +27,7 @@ from pipeline.programs.sources import (
     source_of,
 )
 from pipeline.tasks.solutions import (
-    LEGACY_FOLDER_PROMISES,
     PackageSolution,
-    Promise,
     SubmissionRules,
 )
 from pipeline.tasks.task import Task
@@ -48,6 +42,7 @@ class SourceFiles:
     """The FileMatcher for programs: each loose source file is one person's whole work."""
 
     languages: Languages
+    parts: Sequence[Parts] = ()  # folders of tests that may stand for problems
     is_program = True
 
     def is_clutter(self, name: str) -> bool:
@@ -58,13 +53,24 @@ class SourceFiles:
         return is_test or is_by_product or naming.is_clutter(name)
 
     def is_named(self, path: str) -> bool:
-        return False
+        """Numbers name people as often as problems, so they don't count."""
+        folder = path.partition("/")[0]
+        is_source = self.is_plausible(path) and not folder.isdigit()
+        return is_source and any(each.of_source(f"{folder}.x") for each in self.parts)
 
     def is_plausible(self, name: str) -> bool:
         return self.languages.of(name) is not None or other_language(name) is not None
 
     def is_one_persons(self, paths: Sequence[str]) -> bool:
-        return False
+        named = [path for path in paths if self.is_plausible(path) and not path[:1].isdigit()]
+        return any(each.count_in(named) > 1 for each in self.parts)
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Source | NoProgram
+    part: str | None = None  # the folder of tests that it answers, if not all
+    passed_over: Sequence[str] = ()
 
 
 def own_solutions(submissions: Sequence[Submission], task: Task) -> dict[str, PackageSolution]:
@@ -78,45 +84,113 @@ def own_solutions(submissions: Sequence[Submission], task: Task) -> dict[str, Pa
     return {name: homes[real] for name, at in firsts if (real := os.path.realpath(at)) in homes}
 
 
-def find_program(
-    submission: Submission, languages: Languages, decoder: Decoder, rules: SubmissionRules | None
-) -> Source | NoProgram:
-    if not submission.files:
-        return NoProgram(Verdict.MISSING, "handed in nothing")
-    code = [
-        file
-        for file in submission.files
-        if (languages.of(file.path) or file.path.lower().endswith(languages.headers))
-        and not is_generated(file.path)
-    ]
-    if len(code) > _MAX_SOURCE_FILES:
-        return NoProgram(Verdict.CE, f"more than the limit of {_MAX_SOURCE_FILES} source files")
-    files: dict[str, bytes] = {}
-    for file in latest_uploads(code):
+def source_paths(submission: Submission, languages: Languages) -> list[str]:
+    paths = (file.path for file in submission.files)
+    return [path for path in paths if languages.of(path) and not is_generated(path)]
+
+
+@dataclass(frozen=True)
+class ProgramFinder:
+    languages: Languages
+    decoder: Decoder
+    rules: SubmissionRules | None
+    glob: str | None  # of --source
+    parts: Parts | None
+
+    def find(self, submission: Submission) -> list[Program]:
+        """Return one program for all the tests, or one for each part."""
+        files = self._read(submission)
+        if isinstance(files, NoProgram):
+            return [Program(files)]
+        sources = list(filter(self.languages.of, files))
+        chosen = [path for path in sources if self.glob and _is_chosen(path, self.glob)]
+        if self.glob and not chosen:
+            found = listed(sources, 5)
+            return [
+                Program(NoProgram(Verdict.MISSING, f"no source is named {self.glob}, only {found}"))
+            ]
+        if self.parts and self.parts.count_in(chosen or sources):
+            return self._for_parts(self.parts, chosen or sources, files)
+        return [self._program(None, chosen, files)]
+
+    def _for_parts(self, parts: Parts, sources: Sequence[str], files: Files) -> list[Program]:
+        owned = {
+            name: [path for path in sources if parts.of_source(path) == name]
+            for name in parts.names
+        }
+        used = {p for own in owned.values() for p in with_helpers(own, files, self.languages)}
+        used |= set(find_leftovers(files, self.languages))
+        spare = [path for path in sources if path not in used]
+        if len(lacking := [name for name, own in owned.items() if not own]) == 1:
+            owned[lacking[0]] = spare  # whatever it is called, it can be for nothing else
+        programs = []
+        for name, own in owned.items():
+            near = {p: text for p, text in files.items() if parts.of_source(p) in (name, None)}
+            absent = NoProgram(Verdict.MISSING, f"no program for {name}; give it that name")
+            # One problem's script may import another's.
+            shared = near | {p: files[p] for p in sources if "/" not in p}
+            programs.append(self._program(name, own, shared) if own else Program(absent, name))
+        return programs
+
+    def _program(self, part: str | None, chosen: Sequence[str], files: Files) -> Program:
+        languages = self.languages
+        own = {path: files[path] for path in chosen} or files
+        leftovers = find_leftovers(own, languages)
+        paths = [path for path in own if path not in leftovers]
+        kept = {p: files[p] for p in (with_helpers(paths, files, languages) if chosen else paths)}
+        main = paths[0] if chosen and len(paths) == 1 else None
         try:
-            # Compilers stop at a byte-order mark, UTF-16, or a comment in a legacy code page.
-            text = decoder.decode(file.entry.read(MAX_SOURCE_BYTES), file.entry.name)
-        except Unreadable as error:
-            return NoProgram(Verdict.UNREADABLE, f"{file.path} {error}")
-        if files.setdefault(file.path, text) != text:
-            return NoProgram(Verdict.AMBIGUOUS, f"{file.path} was handed in twice")
-    try:
-        files = _headers_beside(submission, files, languages, decoder) | files
-        if rules and any(map(languages.of, files)):
-            return ruled_source(files, rules, languages, decoder)
-        return source_of(files, languages)
-    except SeveralPrograms as error:
-        return NoProgram(Verdict.AMBIGUOUS, str(error))
-    except NoSource:
-        if broken := broken_parts(submission.files):
-            return NoProgram(Verdict.UNREADABLE, broken[0])
-        for file in submission.files:  # our lack, so not the student's 0
-            if (language := other_language(file.path)) and not is_generated(file.path):
-                return NoProgram(Verdict.JE, f"{file.path} {describe_other_language(language)}")
-        found = listed([file.path for file in submission.files], 3)
-        return NoProgram(
-            Verdict.MISSING, f"no source file ({', '.join(languages.extensions)}) among {found}"
-        )
+            if self.rules:
+                source = ruled_source(kept, self.rules, languages, self.decoder, main)
+            else:
+                source = source_of(kept, languages, main)
+        except SeveralPrograms as error:
+            source = NoProgram(Verdict.AMBIGUOUS, f"{error}; --source picks one")
+        ran = source.files if isinstance(source, Source) else files
+        considered = own if part else files
+        return Program(source, part, [p for p in considered if languages.of(p) and p not in ran])
+
+    def _read(self, submission: Submission) -> Files | NoProgram:
+        """Read the sources and headers, of which at least one is a source."""
+        if not submission.files:
+            return NoProgram(Verdict.MISSING, "handed in nothing")
+        languages = self.languages
+        code = [
+            file
+            for file in submission.files
+            if (languages.of(file.path) or file.path.lower().endswith(languages.headers))
+            and not is_generated(file.path)
+        ]
+        if len(code) > _MAX_SOURCE_FILES:
+            return NoProgram(Verdict.CE, f"more than the limit of {_MAX_SOURCE_FILES} source files")
+        files: dict[str, bytes] = {}
+        for file in latest_uploads(code):
+            try:
+                # Compilers stop at a byte-order mark, UTF-16, or a comment in a legacy code page.
+                text = self.decoder.decode(file.entry.read(MAX_SOURCE_BYTES), file.entry.name)
+            except Unreadable as error:
+                return NoProgram(Verdict.UNREADABLE, f"{file.path} {error}")
+            if files.setdefault(file.path, text) != text:
+                return NoProgram(Verdict.AMBIGUOUS, f"{file.path} was handed in twice")
+        if not any(map(languages.of, files)):
+            return _why_no_source(submission.files, languages)
+        return _headers_beside(submission, files, languages, self.decoder) | files
+
+
+def _is_chosen(path: str, glob: str) -> bool:
+    """A hand-in may wrap its files in any folders, and spell their names in any case."""
+    pattern = glob.casefold().replace("\\", "/").removeprefix("./")
+    return naming.matches(path.casefold(), f"**/{pattern}")
+
+
+def _why_no_source(files: Sequence[HandedIn], languages: Languages) -> NoProgram:
+    if broken := broken_parts(files):
+        return NoProgram(Verdict.UNREADABLE, broken[0])
+    for file in files:  # our lack, so not the student's 0
+        if (language := other_language(file.path)) and not is_generated(file.path):
+            return NoProgram(Verdict.JE, f"{file.path} {describe_other_language(language)}")
+    found, endings = listed([file.path for file in files], 3), ", ".join(languages.extensions)
+    return NoProgram(Verdict.MISSING, f"no source file ({endings}) among {found}")
 
 
 def _headers_beside(
@@ -134,34 +208,3 @@ def _headers_beside(
     return {
         path.name: decoder.decode(path.read_bytes()[:MAX_SOURCE_BYTES], path.name) for path in plain
     }
-
-
-def mark_programs(
-    judged: Iterable[tuple[Submission, list[Result]]],
-    add_executions: Callable[[Iterable[dict[str, Any]]], None],
-    solutions: Mapping[str, PackageSolution],
-) -> Iterator[tuple[Submission, Sequence[Marks]]]:
-    """Yield each submission, with notes on its runs, and its marks for each whole file."""
-    for submission, results in judged:
-        add_executions(result.row for result in results if result.row)
-        alone: dict[str, list[Result]] = defaultdict(list)
-        for result in results:
-            if result.input.case is not None:
-                alone[result.input.file].append(result)
-        whole = [result for result in results if result.input.case is None]
-        marks = [mark_by_runs_alone(result, alone[result.input.file]) for result in whole]
-        if not submission.files:
-            submission = submission.with_note("handed in nothing")
-        if any(LEFT_OVER in (each.message or "") for file in marks for each in file.cases.values()):
-            submission = submission.with_note(f"some cases pass alone: {LEFT_OVER}")
-        category, slash, _ = submission.name.partition("/")
-        promises: Sequence[Promise] = ()
-        if solution := solutions.get(submission.id):
-            category, promises = solution.expected, solution.promises
-        elif slash and category in LEGACY_FOLDER_PROMISES:
-            promises = [LEGACY_FOLDER_PROMISES[category]]
-        by_test = {result.input.file: each for result, each in zip(whole, marks, strict=True)}
-        is_judged = not any(Verdict.JE in each.verdicts for each in marks)
-        if is_judged and any(broken_promises(promises, by_test, None)):
-            submission = submission.with_note(f"doesn't belong in {category}")
-        yield submission, marks

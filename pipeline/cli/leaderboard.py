@@ -1,16 +1,19 @@
 """What `grade` and `judge` print."""
 
+from collections.abc import Callable
 from statistics import median
 from typing import TYPE_CHECKING
 
 from pipeline.cli import terminal
-from pipeline.common.words import counted
+from pipeline.common.diagnostics import place
+from pipeline.common.words import amount, counted, listed, percent, quoted
 
 if TYPE_CHECKING:
     from pipeline.classroom.dry_run import DryRun
     from pipeline.classroom.gradebook import GradeSummary
+    from pipeline.judging.scores import Score
 
-_LEADERS = 10
+_LEADERS, _MISTAKES, _NOTE_CHARACTERS = 10, 3, 120
 
 
 def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool) -> int:
@@ -23,48 +26,102 @@ def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool
         rows = [
             (who, test or "-", file or "-", why or "") for who, test, file, why in summary.pairs
         ]
-        terminal.table(("Submission", "Test", "Handed in", ""), rows, "<<<<")
+        terminal.table(("Submission", "Test", "Handed in", ""), rows, "<<<~")
         return 0
-    unjudged = [f"{each.submission}: {each.note}" for each in summary.scores if each.score is None]
+    unjudged = [f"{each.submission}: {each.note}" for each in summary.scores if each.points is None]
     terminal.faults(
         unjudged, len(unjudged), verbose=verbose, where=str(summary.folder / "scores.csv")
     )
     if summary.checker_fault:
         terminal.error(summary.checker_fault)
     if not quiet:
+        _print_heading(summary)
+        _print_mistakes(summary, verbose=verbose)
         _print_scores(summary, verbose=verbose)
-        if summary.hardest:
-            terminal.say()
-            terminal.table(("Most failed", "Case", "Failed by"), summary.hardest, "<>>")
-        terminal.say()
+        _print_hardest(summary)
+        _print_changes(summary, verbose=verbose)
         terminal.skipped(summary.skipped, verbose=verbose)
         terminal.say(f"Gradebook: {summary.folder / 'scores.csv'}; each case is in verdicts.csv")
         terminal.say(f"Feedback: {summary.folder / 'feedback'}")
     return 1 if summary.faults else 0
 
 
-def _print_scores(summary: "GradeSummary", *, verbose: bool) -> None:
+def _print_heading(summary: "GradeSummary") -> None:
     flawless = sum(each.files_passed == each.files_total for each in summary.scores)
-    scored = [each.score for each in summary.scores if each.score is not None]
+    handed_in = (each for each in summary.scores if each.submission not in summary.absent)
+    scored = [each.score for each in handed_in if each.score is not None]
     terminal.heading(
         f"{counted(len(summary.scores), 'submission')} (layout: {summary.layout}; "
         f"problem: {', '.join(summary.problems)})"
-        + (f": median {median(scored):.1f}%, {flawless:,} passed every file" if scored else "")
+        + (f": median {percent(median(scored))}%, {flawless:,} passed every file" if scored else "")
     )
-    ranked = sorted(summary.scores, key=lambda each: (-(each.score or 0), -each.files_passed))
+    absent = f" The median leaves out {len(summary.absent):,} who handed in nothing."
+    terminal.say(f"Scored by {summary.basis}.{absent if summary.absent and scored else ''}")
+    terminal.say()
+
+
+def _print_mistakes(summary: "GradeSummary", *, verbose: bool) -> None:
+    if summary.mistakes:
+        terminal.heading("Shared mistakes, from mistakes.csv:")
+    for each in summary.mistakes[: None if verbose else _MISTAKES]:
+        first, names = each.members[0], [member.submission for member in each.members]
+        where = place(first.file, first.case if summary.has_cases else None)
+        more = f", and {counted(each.answers - 1, 'more wrong answer')}" if each.answers > 1 else ""
+        terminal.say(f"  {len(names):,} gave {quoted(first.got, 24)} on {where}{more}")
+        terminal.say(f"    {listed(names, len(names) if verbose else 3)}")
+    if summary.hint:
+        terminal.say(summary.hint)
+    if summary.mistakes or summary.hint:
+        terminal.say()
+
+
+def _print_scores(summary: "GradeSummary", *, verbose: bool) -> None:
+    ranked = sorted(summary.scores, key=lambda each: (-(each.points or 0), -each.files_passed))
     shown = ranked if verbose else ranked[:_LEADERS]
+    columns: dict[str, Callable[[Score], str]] = {
+        "Score": lambda each: "-" if each.score is None else percent(each.score),
+        "Points": lambda each: "-" if each.points is None else amount(each.points, each.max_points),
+        "Cases": lambda each: f"{each.cases_passed:,}/{each.cases_total:,}",
+        "Files": lambda each: f"{each.files_passed:,}/{each.files_total:,}",
+    }
+    if all(each.points == each.score for each in ranked):
+        del columns["Points"]
+    if not summary.has_cases and summary.basis != "cases":
+        del columns["Cases"]
+    notes = (each.note or "" for each in shown)
     rows = [
         (
             each.submission,
-            "-" if each.score is None else f"{each.score:.1f}",
-            f"{each.cases_passed:,}/{each.cases_total:,}",
-            f"{each.files_passed:,}/{each.files_total:,}",
-            (each.note or "")
-            if verbose or len(each.note or "") <= 70
-            else f"{(each.note or '')[:69]}…",
+            *(cell(each) for cell in columns.values()),
+            note if verbose else _cut(note),
         )
-        for each in shown
+        for each, note in zip(shown, notes, strict=True)
     ]
-    terminal.table(("Submission", "Score", "Cases", "Files", "Note"), rows, "<>>><")
+    terminal.table(("Submission", *columns, "Note"), rows, f"<{'>' * len(columns)}~")
     if len(ranked) > len(shown):
         terminal.say(f"and {len(ranked) - len(shown):,} more; -v lists them")
+    terminal.say()
+
+
+def _cut(note: str) -> str:
+    return (
+        note if len(note) <= _NOTE_CHARACTERS else f"{note[:_NOTE_CHARACTERS].rpartition(' ')[0]} …"
+    )
+
+
+def _print_hardest(summary: "GradeSummary") -> None:
+    if summary.hardest and summary.has_cases:
+        terminal.table(("Most failed", "Case", "Failed by"), summary.hardest[:5], "<>>")
+        terminal.say()
+    elif summary.failed_tests.total():
+        terminal.table(("Most failed", "Failed by"), (+summary.failed_tests).most_common(5), "<>")
+        terminal.say()
+
+
+def _print_changes(summary: "GradeSummary", *, verbose: bool) -> None:
+    """A spreadsheet may have turned `+2` into `2`, so say what each adjustment did."""
+    changes = sorted(summary.changes.items(), key=lambda pair: pair[1][-1].startswith("late"))
+    for submission, own in changes[: None if verbose else terminal.SHOWN]:
+        terminal.say(f"{submission}: {'; '.join(own)}")
+    if len(changes) > terminal.SHOWN and not verbose:
+        terminal.say(f"and {len(changes) - terminal.SHOWN:,} more changes to points; -v lists them")

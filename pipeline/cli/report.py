@@ -33,7 +33,8 @@ def report(
     analysis, rows = run(folder, options), 1000 if console.verbose else terminal.SHOWN
     if run_dir is None and not console.quiet:
         terminal.say(f"Run: {folder}")
-    _print_table(changed := tables.changed(analysis, rows))
+    _print_table(tables.changed_marks(analysis, 1000))
+    _print_table(tables.changed(analysis, rows))
     if not console.quiet:
         for caution in analysis.diff.cautions if analysis.diff else ():
             terminal.warn(caution)
@@ -48,13 +49,14 @@ def report(
         _print_table(tables.hardest(analysis, rows // 4))
         _print_table(tables.slowest(analysis, rows // 4))
         terminal.say(f"Report: {folder / PAGE}")
-    return 1 if changed else 0
+    return 1 if analysis.has_changes else 0
 
 
 def _print_table(table: "Table | None") -> None:
     if table:
         terminal.heading(table.title)
         align = "".join(">" if numeric else "<" for numeric in table.is_numeric)
+        align = f"{align[:-1]}~" if align[1:].endswith("<") else align
         terminal.table(table.header, [[text for text, _ in row] for row in table.rows], align)
         if table.total > len(table.rows):
             terminal.say(f"and {table.total - len(table.rows):,} more")

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
@@ -89,20 +88,12 @@ def skipped(files: "Sequence[Skipped]", *, verbose: bool) -> None:
         say(f"  {file.name}: {file.reason}")
 
 
-def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF")
-        for each in text
-    )
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
-    """Print a table. `align` has `<` or `>` for each column."""
-    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        cells = []
-        for cell, width, side in zip(line, widths, align, strict=True):
-            padding = " " * (width - _width(cell))
-            cells.append(cell + padding if side == "<" else padding + cell)
-        (say if number else heading)("  ".join(cells).rstrip())
+    """Print a table. `align` has `<` or `>` for each column, or `~` for a last one of prose."""
+    import shutil
+
+    from pipeline.cli.columns import lay_out
+
+    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    for is_header, line in lay_out(cells, align, max(40, shutil.get_terminal_size().columns)):
+        (heading if is_header else say)(line)

@@ -5,13 +5,13 @@ from typing import Any, Unpack
 
 from pipeline.checking.marking import output_limit
 from pipeline.classroom.dry_run import DryRun, list_outputs
-from pipeline.classroom.gradebook import Gradebook, GradeSummary
+from pipeline.classroom.gradebook import GradeSummary
 from pipeline.classroom.outputs import mark_submissions
 from pipeline.classroom.pairing import Pairer
 from pipeline.common.progress import Progress
 from pipeline.files.walking import stat_path
 from pipeline.judging.answer_keys import choose_tests
-from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_ins
+from pipeline.options.classroom import answer_keys, marking_scheme, open_gradebook, open_hand_ins
 from pipeline.options.declarations import GradeOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
 from pipeline.options.resolve import open_task, recorded_options
@@ -36,6 +36,7 @@ def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSu
         stat_path(handed_in)  # a wrong path should show before the solving
         if options["dry_run"]:
             names = [test.name for test in choose_tests(task, backend)[0]]
+            marking_scheme(options, names)  # whose faults should show here too
             with open_hand_ins(options, paths, task, Pairer(names), output_limit([])) as found:
                 return list_outputs(found, names)
         out = as_path(options["out"])
@@ -44,9 +45,9 @@ def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSu
             pairer = Pairer([test.name for test in keys.tests])
             limit = output_limit([test.key for test in keys.tests])
             with open_hand_ins(options, paths, task, pairer, limit) as found:
-                gradebook = Gradebook(folder, keys, found, marking_scheme(options), task.grading)
+                gradebook = open_gradebook(options, folder, task, keys, found, progress)
                 folder.begin("grade", paths, recorded_options(options, task, backend), resume=False)
                 gradebook.write(
                     mark_submissions(found.submissions, task, keys, pairer, backend, progress)
                 )
-            return gradebook.finish(task.tests)
+            return gradebook.finish()

@@ -5,34 +5,39 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from pipeline.checking.tokens import TokenChecker
 from pipeline.classroom.dry_run import DryRun, list_programs
-from pipeline.classroom.gradebook import Gradebook, GradeSummary
+from pipeline.classroom.gradebook import GradeSummary
+from pipeline.classroom.parts import find_parts, possible_parts
+from pipeline.classroom.program_marks import judge_class, mark_programs
 from pipeline.classroom.programs import (
     MAX_SOURCE_BYTES,
+    Program,
+    ProgramFinder,
     SourceFiles,
-    find_program,
-    mark_programs,
     own_solutions,
+    source_paths,
 )
 from pipeline.common.progress import Progress
 from pipeline.common.words import counted
 from pipeline.files.walking import stat_path
 from pipeline.judging.inputs import prepare_inputs
-from pipeline.judging.judge import Entrant, Judge, probe_tools
+from pipeline.judging.judge import Judge, probe_tools
 from pipeline.judging.lazy import LazyJudge
 from pipeline.judging.package_programs import solution_source
 from pipeline.judging.time_limit import time_solutions
-from pipeline.options.classroom import answer_keys, marking_scheme, open_hand_ins
+from pipeline.options.classroom import answer_keys, open_gradebook, open_hand_ins
 from pipeline.options.declarations import JudgeOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
 from pipeline.options.own_programs import languages_of, runner_of
-from pipeline.options.resolve import open_task, recorded_options
+from pipeline.options.resolve import open_task, open_tests, recorded_options
 from pipeline.packages.stages import Stage
 from pipeline.store import run_log
 from pipeline.store.folder import latest_run_of, open_run_folder
 from pipeline.store.run import Run
 from pipeline.store.schemas import table_files
 from pipeline.store.tables import write_table
+from pipeline.tasks.task import Limits, Task, TestRules
 
 
 @command
@@ -53,34 +58,35 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
         stat_path(handed_in)
         stat_path(tests)
         if options["dry_run"]:  # which reads no test, and compiles no solver
-            task, backend = enter(open_task({"encoding": options["encoding"]}, (), progress))
+            plain = {"encoding": options["encoding"], "glob": options["glob"], "problem": "none"}
+            test_set, backend = enter(open_tests(plain, [tests], progress, Stage.JUDGE))
+            task = Task(test_set, Limits(), TestRules(TokenChecker()))
         else:
             task, backend = enter(open_task(options, [tests], progress, stage=Stage.JUDGE))
-        decoder, matcher = task.tests.decoder, SourceFiles(languages)
+        names = [] if task.tests.packages else _test_names(task)
+        decoder, matcher = task.tests.decoder, SourceFiles(languages, possible_parts(names))
         found = enter(open_hand_ins(options, paths, task, matcher, MAX_SOURCE_BYTES))
         rules, own = task.submission_rules, own_solutions(found.submissions, task)
         solutions = [
             (e, solution_source(e, rules, languages, decoder)) for e in task.solutions if rules
         ]
         by_name = {solution.name: source for solution, source in solutions}
-        sources = [
-            (
-                each,
-                by_name[own[each.id].name]
-                if each.id in own
-                else find_program(each, languages, decoder, rules),
-            )
+        parts = find_parts(names, [source_paths(each, languages) for each in found.submissions])
+        finder = ProgramFinder(languages, decoder, rules, options["source"], parts)
+        programs = [
+            (each, [Program(by_name[own[each.id].name])] if each.id in own else finder.find(each))
             for each in found.submissions
         ]
         if options["dry_run"]:
-            return list_programs(found.layout, sources)
+            return list_programs(found.layout, programs)
         folder = enter(open_run_folder(out, "judge", paths, force=options["force"]))
         folder.check_free([*table_files("executions"), run_log.NAME])
         runner = runner_of(options, hidden=(*paths, tests.parent, folder.path.absolute()))
-        tools = probe_tools((source for _, source in (*sources, *solutions)), runner, backend)
+        sources = [each.source for _, its in programs for each in its]
+        tools = probe_tools([*sources, *by_name.values()], runner, backend)
         keys = answer_keys(options, task, backend, progress, for_files=False)
         inputs = enter(prepare_inputs(keys.marked, task, progress, per_case=options["per_case"]))
-        gradebook = Gradebook(folder, keys, found, marking_scheme(options), task.grading)
+        gradebook = open_gradebook(options, folder, task, keys, found, progress)
         judge = Judge(
             tools, runner, backend, log := enter(run_log.open_run_log(folder, resume=resume))
         )
@@ -91,11 +97,15 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
             )
             limits = time_solutions(task.time_rule, solutions, task.limits, timer, progress)
             task, judge.runs, judge.reused = replace(task, limits=limits), 0, 0
-        entrants = [Entrant(*each, task.limits) for each in sources]
         with backend, write_table(folder, "executions") as executions:
-            judged = judge.judge(entrants, inputs, progress)
-            gradebook.write(mark_programs(judged, executions.add_rows, own))
+            judged = judge_class(judge, programs, inputs, parts, task.limits, progress)
+            gradebook.write(mark_programs(programs, judged, executions.add_rows, own))
         run_log.publish(log, folder)
         if resume:
             progress.note([f"Reused {judge.reused:,} of {counted(judge.runs, 'run')}."])
-        return gradebook.finish(task.tests, options=recorded_options(options, task, backend))
+        return gradebook.finish(options=recorded_options(options, task, backend))
+
+
+def _test_names(task: Task) -> list[str]:
+    """A file such as `README.txt` may yet turn out to be no test."""
+    return [each.name for each in task.tests.files if each.certain or each.answers]

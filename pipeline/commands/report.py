@@ -23,12 +23,13 @@ _SAME_AS = {"size-band": "size", "reachability": "reachable"}
 
 @dataclass(frozen=True)
 class Report:
-    ok: bool  # no answer changed
+    ok: bool  # no answer and no mark changed
     path: Path  # the run folder
     page: Path
     summary: pl.DataFrame
     changed: pl.DataFrame | None  # with `against`: the cases whose answers changed
     ratio: float | None  # with `against`: the time now over the time before
+    changed_marks: pl.DataFrame | None = None  # with `against`, for `grade` and `judge`
 
 
 @command
@@ -36,11 +37,10 @@ def report(run_dir: PathLike | None = None, **options: Unpack[ReportOptions]) ->
     """Analyse a run, by default the latest in `outputs/`, as `casewise report` does."""
     analysis = run(as_path(run_dir) or latest_run(), options)
     path, summary = analysis.run.path, analysis.run.summary
-    if (diff := analysis.diff) is None:
-        return Report(True, path, path / PAGE, summary, None, None)
+    diff, marks = analysis.diff, analysis.marks.changed if analysis.marks else None
     columns = pl.col("^(submission|file|case)$"), "answer_before", "answer"
-    changed = diff.changed.select(*columns)
-    return Report(changed.is_empty(), path, path / PAGE, summary, changed, diff.ratio)
+    changed, ratio = (diff.changed.select(*columns), diff.ratio) if diff else (None, None)
+    return Report(not analysis.has_changes, path, path / PAGE, summary, changed, ratio, marks)
 
 
 def latest_run() -> Path:

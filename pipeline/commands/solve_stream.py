@@ -12,7 +12,8 @@ from pipeline.engine.backend import Backend
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.scheduling import run_in_order
 from pipeline.files.entries import Replay
-from pipeline.options.resolve import Options, open_task
+from pipeline.options.option import Options
+from pipeline.options.resolve import open_task
 from pipeline.solving.jobs import Solved, SolveJob
 from pipeline.tasks.recognition import UNRECOGNISED, Recogniser
 from pipeline.tasks.task import Task

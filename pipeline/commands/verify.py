@@ -163,7 +163,7 @@ def _write_tables(
     )
     # In a contest, two packages may have solutions and groups of one name.
     groups = [
-        row | {"submission": f"{package}/{each.submission}"} if summary.packages > 1 else row
+        vars(row) | ({"submission": f"{package}/{each.submission}"} if summary.packages > 1 else {})
         for package, each in ordered
         for row in each.groups
     ]

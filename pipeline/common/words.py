@@ -10,6 +10,21 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def percent(score: float) -> str:
+    """Round a score to one decimal, but never up to 100, which means that every test passed."""
+    return f"{min(score, 99.9) if score < 100 else score:.1f}"
+
+
+def round_points(points: float, most: float | None) -> float:
+    """Round points to two decimals, but never up to a full score."""
+    rounded = round(points, 2)
+    return max(0, round(rounded - 0.01, 2)) if most and points < most <= rounded else rounded
+
+
+def amount(points: float, most: float | None = None) -> str:
+    return f"{round_points(points, most):.2f}".rstrip("0").rstrip(".")
+
+
 def duration(nanoseconds: float) -> str:
     return _scale(nanoseconds, _TIME_UNITS, "ns")
 
@@ -18,12 +33,12 @@ def byte_size(count: float) -> str:
     return _scale(count, _SIZE_UNITS, "bytes")
 
 
-def _scale(amount: float, units: Sequence[tuple[float, str]], smallest: str) -> str:
+def _scale(value: float, units: Sequence[tuple[float, str]], smallest: str) -> str:
     for size, unit in units:
-        if amount >= size:
-            scaled = amount / size
+        if value >= size:
+            scaled = value / size
             return f"{scaled:.3g} {unit}" if scaled < 100 else f"{scaled:,.0f} {unit}"
-    return f"{amount:.0f} {smallest}"
+    return f"{value:.0f} {smallest}"
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from itertools import compress
 from pathlib import Path
 
@@ -38,7 +37,9 @@ def discover(
     named = {path.as_posix() for path in paths}
     entries = walker.entries if glob else _within_package_tests(walker, packages, named)
     roles = [naming.role_of(entry.base_name) for entry in entries]
-    chosen = [e.location in named or (glob is not None and _matches(e, glob)) for e in entries]
+    chosen = [
+        e.location in named or (glob is not None and naming.matches(e.name, glob)) for e in entries
+    ]
     # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
     only_answers = all(role is Role.ANSWER for role in compress(roles, chosen))
     answers = _AnswerIndex([*entries, *_neighbours(paths)])
@@ -83,22 +84,6 @@ def _reason_skipped(entry: Entry, role: Role, glob: str | None) -> str:
     if naming.is_foreign_archive(entry.name):
         return "only zip and tar archives are read; unpack it first"
     return entry.fault or "not named like an input; --glob selects other names"
-
-
-def _matches(entry: Entry, glob: str) -> bool:
-    """Say whether a file matches. A pattern without `/` is for its name, at any depth."""
-    if "/" not in glob:
-        return fnmatchcase(entry.base_name, glob)
-    return _parts_match(entry.name.split("/"), glob.removeprefix("./").split("/"))
-
-
-def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
-    if not patterns:
-        return not parts
-    if patterns[0] == "**":
-        return any(_parts_match(parts[skip:], patterns[1:]) for skip in range(len(parts) + 1))
-    is_match = bool(parts) and fnmatchcase(parts[0], patterns[0])
-    return is_match and _parts_match(parts[1:], patterns[1:])
 
 
 def _within_package_tests(

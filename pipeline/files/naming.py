@@ -1,7 +1,9 @@
 """What a file's name says: whether it is an input or an answer, and what its partner is called."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
+from fnmatch import fnmatchcase
 
 _ARCHIVE = re.compile(r"\.(zip|kpp|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _FOREIGN_ARCHIVES = (".rar", ".7z", ".zst")
@@ -100,3 +102,19 @@ def output_folder(folder: str) -> str | None:
         return None
     cased = sibling.upper() if name.isupper() else sibling.title() if name.istitle() else sibling
     return parent + slash + cased
+
+
+def matches(path: str, glob: str) -> bool:
+    """Say whether a path matches. A pattern without `/` is for its last part, at any depth."""
+    if "/" not in glob:
+        return fnmatchcase(path.rpartition("/")[2], glob)
+    return _parts_match(path.split("/"), glob.removeprefix("./").split("/"))
+
+
+def _parts_match(parts: Sequence[str], patterns: Sequence[str]) -> bool:
+    if not patterns:
+        return not parts
+    if patterns[0] == "**":
+        return any(_parts_match(parts[skip:], patterns[1:]) for skip in range(len(parts) + 1))
+    is_match = bool(parts) and fnmatchcase(parts[0], patterns[0])
+    return is_match and _parts_match(parts[1:], patterns[1:])

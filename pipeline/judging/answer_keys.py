@@ -28,7 +28,7 @@ from pipeline.tasks.task import NO_PROBLEM, Task
 _FAULTS_SHOWN = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class KeyedTest:
     input: InputFile
     key: AnswerKey
@@ -45,6 +45,12 @@ class KeyedTest:
     def is_verbatim(self) -> bool:
         """Say whether programs get its bytes. A solver's key is that of the decoded text."""
         return self.input.is_verbatim and self.task is None
+
+    @property
+    def knows_cases(self) -> bool:
+        """Say whether the key's parts are cases, and not merely the lines of one answer."""
+        is_divided = self.task and (self.task.label is not None or self.task.split_check)
+        return bool(self.key.label or is_divided)
 
     @property
     def is_left_out(self) -> bool:
@@ -112,6 +118,8 @@ def build_keys(
         progress.warn(
             f"the key is unchecked: no solver confirms that of {listed(keys.unchecked, 3)}"
         )
+    if solved and all(test.key.is_blank for test in keys.marked):
+        progress.warn("every answer is empty; if the solver writes to a file, give --output-file")
     if keys.left_out:
         progress.warn(f"left out of the totals: {listed(keys.left_out, 5)}")
     if not keys.marked:
@@ -196,6 +204,8 @@ class _KeyBuilder:
             key = self._reconcile(test, key, text)
         elif test.answers:
             key = AnswerKey([])
+        if key.text is not None and not key.parts:  # an input without cases counts too
+            key = key.as_one_case()
         return KeyedTest(test, key, file.task, file.opened.hash, digests, sizes)
 
     def _leave_out_bad_cases(self, file: SolvedFile, solved: Solved) -> None:

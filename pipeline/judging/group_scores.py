@@ -21,6 +21,16 @@ class Grade:
     test: str | None = None  # the one that gave it that verdict
 
 
+@dataclass(frozen=True)
+class GroupScore:
+    """A row of `group_scores`."""
+
+    submission: str
+    group: str
+    points: float | None
+    max_points: float | None
+
+
 @dataclass
 class Graded:
     """The grade of a submission. A test without marks is taken to pass."""
@@ -107,18 +117,15 @@ def _aggregate(group: TestGroup, grades: list[Grade]) -> Grade:
 
 
 def subtask_rows(
-    submission: str, grading: Grading, graded: Graded, best: Mapping[str, float | None]
-) -> list[dict[str, object]]:
-    """Return the submission's rows of `group_scores`."""
-    is_judged = graded.whole.verdict is not Verdict.JE
-    return [
-        {
-            "submission": submission,
-            "group": name,
-            "points": float(graded.groups[name].points if name in graded.groups else 0)
-            if is_judged
-            else None,
-            "max_points": best[name],
-        }
-        for name in grading.subtasks
-    ]
+    submission: str,
+    grading: Grading,
+    graded: Graded,
+    best: Mapping[str, float | None],
+    scale: float = 1.0,
+) -> list[GroupScore]:
+    def row(name: str) -> GroupScore:
+        points = graded.groups[name].points * scale if name in graded.groups else 0.0
+        is_judged, most = graded.whole.verdict is not Verdict.JE, best[name]
+        return GroupScore(submission, name, points if is_judged else None, most and most * scale)
+
+    return list(map(row, grading.subtasks))

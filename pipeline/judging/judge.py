@@ -45,6 +45,7 @@ class Entrant:
     submission: Submission
     source: Source | NoProgram
     limits: Limits
+    inputs: Sequence[ProgramInput] = ()  # those that `Judge.judge` runs it on
 
 
 @dataclass(frozen=True)
@@ -83,19 +84,17 @@ class Judge:
         self._tools, self.runner, self.backend, self._history = tools, runner, backend, History(log)
         self.runs = self.reused = 0
 
-    def judge(
-        self, entrants: Sequence[Entrant], inputs: Sequence[ProgramInput], progress: Progress
-    ) -> Iterator[tuple[Submission, list[Result]]]:
-        """Yield each submission's results in order. Building keeps ahead of running."""
-        progress.start("Judging", len(entrants) * len(inputs), "runs")
-        items = ((step, self.start(step)) for step in self._steps(entrants, inputs))
+    def judge(self, entrants: Sequence[Entrant], progress: Progress) -> Iterator[list[Result]]:
+        """Yield each entrant's results in order. Building keeps ahead of running."""
+        progress.start("Judging", sum(len(each.inputs) for each in entrants), "runs")
+        items = ((step, self.start(step)) for step in self._steps(entrants))
         finished: Iterator[tuple[Step, Marks | MarkedRun]] = run_in_order(items, self.backend)
         for entrant in entrants:
             results = []
-            for step, outcome in islice(finished, len(inputs)):
+            for step, outcome in islice(finished, len(entrant.inputs)):
                 results.append(self.finish(step, outcome))
                 progress.advance(1, 1)
-            yield entrant.submission, results
+            yield results
 
     def _key(self, source: Source, each: ProgramInput, limits: Limits) -> str:
         program = __version__, source.digest, self._tools[source.language], self.runner.is_sandboxed
@@ -104,8 +103,8 @@ class Judge:
         given = each.sha256, each.setup.digest, each.check.is_interactive and each.check.digest
         return fingerprint(program, bounds, given)
 
-    def _steps(self, entrants: Sequence[Entrant], inputs: Sequence[ProgramInput]) -> Iterator[Step]:
-        def has_every_run(source: Source, limits: Limits) -> bool:
+    def _steps(self, entrants: Sequence[Entrant]) -> Iterator[Step]:
+        def has_every_run(source: Source, limits: Limits, inputs: Sequence[ProgramInput]) -> bool:
             keys = (
                 (self._key(source, each, limits), each.check.run_limits(limits)) for each in inputs
             )
@@ -114,7 +113,8 @@ class Judge:
         wanted = {
             index: each.source
             for index, each in enumerate(entrants)
-            if isinstance(each.source, Source) and not has_every_run(each.source, each.limits)
+            if isinstance(each.source, Source)
+            and not has_every_run(each.source, each.limits, each.inputs)
         }
         may_precompile = is_worth_precompiling(wanted.values())
         jobs = ((i, BuildJob(self.runner, source, may_precompile)) for i, source in wanted.items())
@@ -123,7 +123,7 @@ class Judge:
             fault = build_fault(next(builds)[1] if index in wanted else None)
             if fault and fault.verdict is Verdict.CE:
                 entrant = replace(entrant, source=fault)
-            yield from (self.step(entrant, each, fault) for each in inputs)
+            yield from (self.step(entrant, each, fault) for each in entrant.inputs)
 
     def step(self, entrant: Entrant, each: ProgramInput, fault: NoProgram | None = None) -> Step:
         if isinstance(entrant.source, NoProgram):

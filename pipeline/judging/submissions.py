@@ -26,6 +26,9 @@ class Submission:
     origin: str | None = None  # its folder or file, which tells two of one name apart
     notes: Sequence[str] = ()
     email: str | None = None
+    aliases: Sequence[str] = ()  # its other names and ids, on the platform or the roster
+    team: str | None = None  # the group whose work it is
+    withheld: str | None = None  # why it gets no mark, though that is not the student's fault
     id: str = ""  # unique; see `assign_ids`
 
     def with_note(self, note: str) -> "Submission":

@@ -1,21 +1,26 @@
 """Resolves the options that `grade` and `judge` share."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from pipeline.classroom.gradebook import MarkingScheme
+from pipeline.checking.tokens import TokenChecker
+from pipeline.classroom.adjustments import read_adjustments
+from pipeline.classroom.gradebook import Gradebook
 from pipeline.classroom.hand_ins import find_submissions
 from pipeline.classroom.layouts import FileMatcher, SubmissionSet
 from pipeline.common.progress import Progress
 from pipeline.engine.backend import Backend
 from pipeline.judging.answer_keys import AnswerKeys, build_keys
-from pipeline.options.declarations import GradeOptions
-from pipeline.options.option import as_path
+from pipeline.judging.loose_keys import describe_loosening
+from pipeline.judging.scheme import MarkingScheme, read_groups
+from pipeline.options.option import Options, as_path
+from pipeline.store.folder import RunFolder
 from pipeline.tasks.task import Task
 
 
 def open_hand_ins(
-    options: GradeOptions, paths: list[Path], task: Task, matcher: FileMatcher, largest_file: int
+    options: Options, paths: list[Path], task: Task, matcher: FileMatcher, largest_file: int
 ) -> AbstractContextManager[SubmissionSet]:
     return find_submissions(
         paths[1],
@@ -23,20 +28,52 @@ def open_hand_ins(
         task.tests.decoder,
         layout=options["layout"],
         roster_path=as_path(options["roster"]),
-        ignored=[paths[0], as_path(options["out"])],
+        ignored=[paths[0], *(as_path(options[name]) for name in ("out", "config", "adjust"))],
         largest_file=largest_file,
     )
 
 
 def answer_keys(
-    options: GradeOptions, task: Task, backend: Backend, progress: Progress, *, for_files: bool
+    options: Options, task: Task, backend: Backend, progress: Progress, *, for_files: bool
 ) -> AnswerKeys:
     trust, skip = options["trust_answers"], options["skip_bad_cases"]
-    return build_keys(
+    keys = build_keys(
         task, backend, progress, trust_answers=trust, skip_bad_cases=skip, for_files=for_files
+    )
+    if isinstance(task.rules.checker, TokenChecker):
+        for warning in describe_loosening(keys.marked, task.rules.checker):
+            progress.warn(warning)
+    return keys
+
+
+def marking_scheme(options: Options, tests: Sequence[str]) -> MarkingScheme:
+    return MarkingScheme(
+        read_groups(options.get("group", ()), tests, str(options["config"])),
+        options["score_by"],
+        options["points"] and float(options["points"]),
+        options["late_penalty"] or 0,
+        options["accept_pe"],
+        options["show_expected"],
+        options["fail_on_wrong"],
     )
 
 
-def marking_scheme(options: GradeOptions) -> MarkingScheme:
-    accept_pe, fail_on_wrong = options["accept_pe"], options["fail_on_wrong"]
-    return MarkingScheme(options["score_by"], accept_pe, options["show_expected"], fail_on_wrong)
+def open_gradebook(
+    options: Options,
+    folder: RunFolder,
+    task: Task,
+    keys: AnswerKeys,
+    found: SubmissionSet,
+    progress: Progress,
+) -> Gradebook:
+    scheme, adjustments = marking_scheme(options, [test.name for test in keys.tests]), {}
+    if path := as_path(options["adjust"]):
+        adjustments = read_adjustments(path, task.tests.decoder, found.submissions)
+    elif earlier := (folder.earlier or {}).get("options", {}).get("adjust"):
+        progress.warn(f"the run that this replaces had --adjust {earlier}, and this one has none")
+    if scheme.late_penalty and all(each.late is None for each in found.submissions):
+        progress.warn(
+            "--late-penalty costs nobody anything, as nothing says who was late; "
+            "give the roster a column named late"
+        )
+    return Gradebook(folder, task, keys, found, scheme, adjustments)

@@ -13,7 +13,7 @@ _output, _problem, _own = (partial(Option, panel) for panel in ("Output", "Probl
 _programs, _grading = partial(Option, "Programs"), partial(Option, "Grading")
 _comparison = partial(Option, "Comparison")
 # Each kind of value: what the help calls it, and its check.
-_SECONDS, _COUNT = ("SECONDS", option.check_seconds), ("N", option.check_count)
+_SECONDS, _COUNT = ("SECONDS", option.check_positive), ("N", option.check_count)
 _MIB, _ERROR = ("MIB", option.check_count), ("ERROR", option.check_tolerance)
 _DIR, _CODE_PAGE = ("DIR", option.check_out), ("NAME", option.check_encoding)
 _NAME = "NAME", option.check_file_name
@@ -58,7 +58,11 @@ class BuildOptions(EncodingOption, total=False):
     no_cache: Annotated[bool, _programs("Neither read nor write the cache of builds.")]
 
 
-class SolverOptions(RunOptions, ProblemOptions, BuildOptions, total=False):
+class ConfigOption(TypedDict, total=False):
+    config: Annotated[PathLike | None, _own("Options, and groups of tests, in TOML.", "FILE")]
+
+
+class SolverOptions(RunOptions, ConfigOption, ProblemOptions, BuildOptions, total=False):
     solver: Annotated[
         PathLike | None, _problem("A model solution: source or executable.", "PROGRAM")
     ]
@@ -95,6 +99,19 @@ class ComparisonOptions(TypedDict, total=False):
     float_tolerance: Annotated[
         float | None, _comparison("The absolute or relative error that numbers may have.", *_ERROR)
     ]
+    float_absolute_tolerance: Annotated[
+        float | None, _comparison("How far a number may be off.", *_ERROR)
+    ]
+    float_relative_tolerance: Annotated[
+        float | None, _comparison("The same, as a share of the right number.", *_ERROR)
+    ]
+    ignore: Annotated[
+        Sequence[str] | None,
+        _comparison(
+            "Drop these matches first; repeat it for more.", "REGEX", option.check_patterns
+        ),
+    ]
+    numbers_only: Annotated[bool, _comparison("Compare nothing but the numbers.")]
 
 
 class ProgramOptions(SandboxOption, total=False):
@@ -140,7 +157,23 @@ class GradeOptions(TestOptions, ComparisonOptions, SandboxOption, total=False):
     ]
     dry_run: Annotated[bool, _grading("Print which files belong to whom, and stop.")]
     roster: Annotated[PathLike | None, _grading("A class list; the absent get 0.", "CSV")]
-    score_by: Annotated[Unit, _grading("What counts: {}.", "UNIT", default="cases")]
+    score_by: Annotated[
+        Unit, _grading("What counts: {}.", "UNIT", shown="cases, if they are known")
+    ]
+    points: Annotated[
+        float | None,
+        _grading(
+            "What a full score is worth.",
+            "N",
+            option.check_positive,
+            shown="the groups' sum, the roster's maximum, or 100",
+        ),
+    ]
+    late_penalty: Annotated[
+        float | None,
+        _grading("Taken off a late hand-in's points.", "PERCENT", option.check_percent),
+    ]
+    adjust: Annotated[PathLike | None, _grading("Your changes to points, and comments.", "CSV")]
     accept_pe: Annotated[bool, _grading("Accept a right answer in the wrong form.")]
     show_expected: Annotated[bool, _grading("Give the right answers in feedback.")]
     trust_answers: Annotated[bool, _grading("Use answer files even if the solver disagrees.")]
@@ -149,10 +182,13 @@ class GradeOptions(TestOptions, ComparisonOptions, SandboxOption, total=False):
 
 
 class JudgeOptions(GradeOptions, ProgramOptions, LongRunOptions, total=False):
+    source: Annotated[str | None, _programs("Which files of a hand-in are the program.", "GLOB")]
     per_case: Annotated[bool, _programs("Also run each case alone: its time, and left-over state.")]
 
 
-class VerifyOptions(RunOptions, BuildOptions, ProgramOptions, ClusterOption, total=False):
+class VerifyOptions(
+    RunOptions, ConfigOption, BuildOptions, ProgramOptions, ClusterOption, total=False
+):
     all: Annotated[bool, _own("Run every test, even once a submission's verdict is settled.")]
     case_timeout: Annotated[
         float | None,
@@ -163,7 +199,7 @@ class VerifyOptions(RunOptions, BuildOptions, ProgramOptions, ClusterOption, tot
 class ReportOptions(ForceOption, total=False):
     by: Annotated[Grouping, _own("What the summary groups by: {}.", "GROUP", default="problem")]
     against: Annotated[
-        PathLike | None, _own("An earlier run to compare answers and speed with.", "RUN_DIR")
+        PathLike | None, _own("An earlier run to compare answers, marks and speed with.", "RUN_DIR")
     ]
 
 
@@ -185,3 +221,17 @@ class GenerateOptions(GeneratorOptions, total=False):
 
 class StressOptions(GeneratorOptions, ProgramOptions, ComparisonOptions, total=False):
     seconds: Annotated[float, _own("How long to search.", *_SECONDS, 30.0)]
+
+
+WITH_CONFIG = (
+    SolveOptions,
+    ValidateOptions,
+    JudgeOptions,
+    VerifyOptions,
+    GenerateOptions,
+    StressOptions,
+)
+TOKEN_OPTIONS = (
+    "case_sensitive", "exact", "ignore", "numbers_only",
+    "float_tolerance", "float_absolute_tolerance", "float_relative_tolerance",
+)  # fmt: skip

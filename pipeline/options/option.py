@@ -2,7 +2,8 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
@@ -12,6 +13,7 @@ from pipeline.common.errors import CasewiseError
 from pipeline.files.naming import is_plain_name
 
 PathLike = str | os.PathLike[str]
+Options = Mapping[str, Any]
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
@@ -35,24 +37,36 @@ def flag_of(name: str) -> str:
 
 def options_of(function: Callable[..., Any]) -> Iterator[tuple[str, Any, Option]]:
     """Yield the name, type and declaration of each key of a function's `**options: Unpack[...]`."""
-    groups = get_args(function.__annotations__.get("options"))
+    return options_in(get_args(function.__annotations__.get("options")))
+
+
+def options_in(groups: Iterable[type]) -> Iterator[tuple[str, Any, Option]]:
     hints = {key: get_args(hint) for each in groups for key, hint in each.__annotations__.items()}
     for name, (kind, option) in hints.items():
         yield name, kind, replace(option, default=False) if kind is bool else option
 
 
 def check_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `given` with every option of `function` in it, checked or set to its default."""
-    complete = dict(given)
-    for name, kind, option in options_of(function):
-        if (value := given.get(name)) is None:
+    """Return `given` with every option of `function` in it: checked, from `config`, or default."""
+    complete, declared = dict(given), list(options_of(function))
+    if given.get("config") is not None:
+        from pipeline.options.config import with_config
+
+        complete = with_config(given, {name for name, *_ in declared})
+    for name, kind, option in declared:
+        if complete.get(name) is None:
             complete[name] = option.default
-        elif get_origin(kind) is Literal and value not in get_args(kind):
-            known = ", ".join(get_args(kind))
-            raise CasewiseError(f"{flag_of(name)} must be one of {known}, not '{value}'")
-        elif option.check:
-            option.check(flag_of(name), value)
+        else:
+            check_value(flag_of(name), complete[name], kind, option)
     return complete
+
+
+def check_value(shown_name: str, value: Any, kind: Any, option: Option) -> None:
+    if get_origin(kind) is Literal and value not in get_args(kind):
+        known = ", ".join(get_args(kind))
+        raise CasewiseError(f"{shown_name} must be one of {known}, not '{value}'")
+    if option.check:
+        option.check(shown_name, value)
 
 
 def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -86,14 +100,34 @@ def as_path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def check_seconds(flag: str, value: float) -> None:
+def check_positive(flag: str, value: float) -> None:
     if not 0 < value < 1e9:
         raise CasewiseError(f"{flag} must be above 0 and below 1,000,000,000, not {value}")
 
 
 def check_tolerance(flag: str, value: float) -> None:
     if value != 0:
-        check_seconds(flag, value)
+        check_positive(flag, value)
+
+
+def check_percent(flag: str, value: float) -> None:
+    if not 0 <= value <= 100:
+        raise CasewiseError(f"{flag} must be a percentage from 0 to 100, not {value}")
+
+
+def as_patterns(patterns: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (patterns,) if isinstance(patterns, str) else tuple(patterns or ())
+
+
+def check_patterns(flag: str, patterns: str | Sequence[str]) -> None:
+    for pattern in as_patterns(patterns):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise CasewiseError(
+                f"{flag} '{pattern}' is no regular expression ({error}); "
+                "put a \\ before each of ( ) [ ? * + that stands for itself"
+            ) from None
 
 
 def check_count(flag: str, value: int, most: int = 1_000_000) -> None:

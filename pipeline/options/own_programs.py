@@ -1,6 +1,5 @@
 """Resolves the options that name a problem's own programs, or say how programs are run."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from pipeline.checking.program_checker import Interactor, ProgramChecker
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.progress import Progress
 from pipeline.engine.backend import Backend
-from pipeline.options.option import as_path
+from pipeline.options.option import Options, as_path
 from pipeline.programs import checktestdata
 from pipeline.programs.jobs import BuildJob, ProbeJob, must_compile
 from pipeline.programs.languages import Languages
@@ -20,8 +19,6 @@ from pipeline.programs.runner import ProgramRunner
 from pipeline.programs.sources import included
 from pipeline.programs.tools import MissingTool
 from pipeline.tasks.task import Task, TestRules
-
-Options = Mapping[str, Any]
 
 
 def languages_of(options: Options) -> Languages:

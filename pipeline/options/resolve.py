@@ -1,7 +1,7 @@
 """Resolves a command's options into the Task and the backend that all its work then uses."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
@@ -16,14 +16,13 @@ from pipeline.engine.backend import Backend
 from pipeline.engine.pool import Pool
 from pipeline.files.test_set import TestSet, find_tests
 from pipeline.files.text import Decoder
-from pipeline.options.option import flag_of
+from pipeline.options.declarations import TOKEN_OPTIONS
+from pipeline.options.option import Options, as_patterns, flag_of
 from pipeline.packages.other_judges import warn_of_unread_settings
 from pipeline.packages.stages import Stage
 from pipeline.tasks.task import NO_PROBLEM, Limits, Task, TestRules
 
-Options = Mapping[str, Any]
-_TOKEN_OPTIONS = ("case_sensitive", "exact", "float_tolerance")
-_NOT_INTERACTIVE = (*_TOKEN_OPTIONS, "solver", "problem", "checker", "input_file", "output_file")
+_NOT_INTERACTIVE = (*TOKEN_OPTIONS, "solver", "problem", "checker", "input_file", "output_file")
 _EARLY_WORKERS = 4  # before it is known how much there is to do
 
 
@@ -79,13 +78,17 @@ def resolve_task(
     programs = ProgramReader(languages_of(options), runner, tests.decoder, seconds)
     task = read_packages(task, stage, programs, progress)
     if any(isinstance(each.checker, Interactor) for each in task.test_rules.values()):
-        for name in (
-            name for name in _NOT_INTERACTIVE if options.get(name) not in (None, NO_PROBLEM)
-        ):
+        for name in _given(options, _NOT_INTERACTIVE):
             raise CasewiseError(f"the package is interactive, so {flag_of(name)} can't apply")
         options = {**options, "problem": NO_PROBLEM}
     task = build_package_programs(_override(task, options, backend, progress), backend, progress)
     return _read_problem(task, options, backend)
+
+
+def _given(options: Options, names: Sequence[str]) -> list[str]:
+    """List those of the options that ask for something. A tolerance of 0 does."""
+    values = ((name, options.get(name)) for name in names)
+    return [name for name, v in values if v is not False and v not in (None, NO_PROBLEM, [], ())]
 
 
 def _check_together(options: Options, *, needs_solver: bool) -> None:
@@ -98,11 +101,10 @@ def _check_together(options: Options, *, needs_solver: bool) -> None:
         raise CasewiseError("--solver and --problem both name the solver; give one of them")
     if options.get("checker_protocol") and options.get("checker") is None:
         raise CasewiseError("--checker-protocol says how --checker speaks; give that too")
-    for name in _TOKEN_OPTIONS if options.get("checker") is not None else ():
-        if options.get(name) is not None and options[name] is not False:
-            raise CasewiseError(
-                f"--checker decides alone, so {flag_of(name)} can't apply; drop one"
-            )
+    for name in _given(options, TOKEN_OPTIONS) if options.get("checker") is not None else ():
+        raise CasewiseError(f"--checker decides alone, so {flag_of(name)} can't apply; drop one")
+    if options.get("numbers_only") and options.get("exact"):
+        raise CasewiseError("--numbers-only drops the spacing that --exact compares; drop one")
     if problem == NO_PROBLEM and needs_solver:
         raise CasewiseError("--problem none has no solver, and this command needs one")
 
@@ -141,7 +143,14 @@ def _override(task: Task, options: Options, backend: Backend, progress: Progress
         space_sensitive=options.get("exact"),
         absolute_tolerance=options.get("float_tolerance"),
         relative_tolerance=options.get("float_tolerance"),
+    ) | given(
+        absolute_tolerance=options.get("float_absolute_tolerance"),
+        relative_tolerance=options.get("float_relative_tolerance"),
     )
+    if _given(options, ("ignore", "numbers_only")):
+        from pipeline.checking.filters import TextFilter
+
+        checker["filter"] = TextFilter(as_patterns(options["ignore"]), options["numbers_only"])
     task = replace(task, limits=replace(task.limits, **limits))
     if task.time_rule and "time_limit" in limits:
         task = replace(task, time_rule=replace(task.time_rule, resolution=None))
@@ -153,7 +162,7 @@ def _override(task: Task, options: Options, backend: Backend, progress: Progress
 
         parts = own_rules(options, task, backend)
 
-    asks_for_tokens = any(value is not False for value in checker.values())
+    asks_for_tokens = bool(_given(options, TOKEN_OPTIONS))
 
     def overridden(rules: TestRules) -> TestRules:
         own = rules.checker

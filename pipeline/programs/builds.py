@@ -36,6 +36,7 @@ _MACHINE_FAULT = re.compile(  # not in a line that quotes the source
 )
 _LACKS_SOMETHING = re.compile(r"(?i)no such file|not found|(cannot|could not|can.t) find|not exist")
 _JAVA_MAIN = (b"\x00\x04main", b"([Ljava/lang/String;)V")
+_INCLUDE_FLAGS = ("-iquote", "-idirafter")
 _DEPENDENCIES = ".dependencies"
 
 
@@ -45,6 +46,7 @@ class Build:
 
     values: dict[str, str] = field(default_factory=dict)  # of the run command's placeholders
     sources: list[str] = field(default_factory=list)
+    header_folders: list[str] = field(default_factory=list)
     error: str | None = None  # the compiler's message, if it is the program's own fault
     dependencies: dict[str, str] = field(default_factory=dict)  # files outside, with their stamps
     is_repeatable: bool = True  # the same sources and dependencies would give it again
@@ -58,6 +60,9 @@ def compile_source(
     find_tool(language.run[0], language)
     names = _write(source, folder)
     build = Build({"{main}": names[source.main]}, [f"./{names[path]}" for path in source.compiled])
+    if any("/" in name for name in names.values()):
+        headers = (PurePosixPath(n) for n in names.values() if n.endswith(language.headers))
+        build.header_folders = sorted({f"./{each}" for path in headers for each in path.parents})
 
     def compile_afresh(words: Sequence[str]) -> Execution:
         shutil.rmtree(folder)  # what the last attempt left may belong to another user
@@ -101,6 +106,8 @@ def fill(
     for word in (find_tool(words[0], source.language), *words[1:]):
         if word == "{sources}":
             filled += [str(source.location)] if is_in_place else build.sources
+        elif word == "{includes}":  # so that a student's `string.h` doesn't replace <string.h>
+            filled += [flag + each for each in build.header_folders for flag in _INCLUDE_FLAGS]
         else:
             filled.append(re.sub(r"\{\w+\}", lambda slot: values.get(slot[0], slot[0]), word))
     return filled

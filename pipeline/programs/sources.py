@@ -20,7 +20,10 @@ SCRIPTED = Language(
     ("sh", "-ec", "if test -e build; then ./build; fi; test -x run || ! echo 'error: no run'"),
 )  # fmt: skip
 _MAIN_NAMES = ("main", "solution", "sol")
-_GENERATED = re.compile(r"(^|/)(CMakeFiles|__pycache__|site-packages|venv|node_modules)/")
+_GENERATED = re.compile(
+    r"(^|/)(CMakeFiles|cmake-build-[^/]+|__pycache__|site-packages|venv|node_modules"
+    r"|env/(bin|Scripts)|(obj|target)/(Debug|Release|debug|release|generated-sources))/"
+)
 _COMMENT_OR_TEXT = re.compile(
     r"""//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'"""
 )
@@ -118,7 +121,7 @@ def source_of(files: Files, languages: Languages, main: str | None = None) -> So
     code = {path: language for path in files if (language := languages.of(path))}
     if not code:
         raise NoSource
-    entries = [path for path, language in code.items() if _is_entry(path, language, files, code)]
+    entries = [path for path in code if is_entry(path, files, languages)]
     package = [path for path in code if PurePosixPath(path).stem == "__main__"]
     named = [path for path in entries if PurePosixPath(path).stem.lower() in _MAIN_NAMES]
     candidates = [main] if main else named or package or entries or list(code)
@@ -136,10 +139,11 @@ def source_of(files: Files, languages: Languages, main: str | None = None) -> So
     return Source(languages.by_shebang(files[candidates[0]], language), kept, candidates[0])
 
 
-def _is_entry(path: str, language: Language, files: Files, code: Mapping[str, Language]) -> bool:
-    if language.entry:
+def is_entry(path: str, files: Files, languages: Languages) -> bool:
+    """Say whether a source could start the program: it has a `main`, or no other imports it."""
+    if (language := languages.of(path)) and language.entry:
         return re.search(language.entry, _code(files[path])) is not None
-    stem = re.escape(PurePosixPath(path).stem)
+    code, stem = list(filter(languages.of, files)), re.escape(PurePosixPath(path).stem)
     mention = re.compile(
         rf"(?m)(?:^\s*(?:import|from|use|require|mod)\b|\brequire\(|\bfrom\s*[\"']).*\b{stem}\b"
     )

@@ -119,24 +119,23 @@ class SplitFiles:
             self.progress.warn(f"{opened.test.name} has too many cases to run and time each alone")
             return results, found.key
         pieces = [as_bytes(answer or "") for each in rows for answer in each.answer]
-        is_broken = any(each.is_fatal for own in results if isinstance(own, list) for each in own)
+        is_broken = not all(each.all_ok for each in rows) or any(
+            each.is_fatal for own in results if isinstance(own, list) for each in own
+        )
         try:
-            if is_broken or not all(each.all_ok for each in rows):
+            if is_broken:
                 raise Misfit("a case fails alone")
             output = found.output if found else self._whole_output(opened, task, pieces, whole)
-            if pieces and not output.strip():
-                raise Misfit("the solver printed nothing")
-            fit = fit_pieces(pieces, output) if pieces else Fit([], [], None)
+            if is_silent := not any(map(bytes.strip, (output, *pieces))):
+                self.progress.warn(f"{opened.test.name}: the solver printed nothing for any case")
+            fit = _silent_fit(pieces) if is_silent or not pieces else fit_pieces(pieces, output)
         except Misfit as error:
             if found:
                 job = self._as_one_unit(opened, f"its cases may depend on each other, as {error}")
                 return self.backend.run_all([job]), None
             _put_answers(rows, list(map(strip_label, pieces)))
-            is_said = is_broken or not all(each.all_ok for each in rows)
-            return results if is_said else [
-                *results,
-                [Diagnostic(Severity.FAILED, f"{error}; {_REMEDY}")],
-            ], None
+            misfit = [] if is_broken else [[Diagnostic(Severity.FAILED, f"{error}; {_REMEDY}")]]
+            return [*results, *misfit], None
         _put_answers(rows, fit.answers)
         self._framings.update([found.spelling] if found else [])
         return results, AnswerKey.from_fit(output, fit, pieces)
@@ -192,6 +191,10 @@ class SplitFiles:
                 spelt = [each.rpartition(" (")[0] for each in spelt]
             ending = f", as {listed(spelt)}" if spelt else "; no other --split spells their framing"
             self.progress.note([f"Found the cases of {counted(files, 'file')}{ending}"])
+
+
+def _silent_fit(pieces: list[bytes]) -> Fit:
+    return Fit([b""] * len(pieces), [b""] * len(pieces), None)
 
 
 def _solver(task: Task) -> ProgramSolver:

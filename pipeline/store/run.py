@@ -27,6 +27,7 @@ class Run:
     scores = _table("scores")
     file_scores = _table("file_scores")
     group_scores = _table("group_scores")
+    mistakes = _table("mistakes")
     expectations = _table("expectations")
     executions = _table("executions")
     summary = _table("summary")

@@ -9,7 +9,8 @@ _NAMES_BY_TYPE = {
     TEXT: "answer digest expected file got group lms_id message name note package problem "
     "severity status submission verdict worker",
     INTEGER: "case cases_passed cases_total column count cpu_ns exit_code failed files_passed "
-    "files_total line outliers parse_ns peak_bytes size solve_ns spread_ns states value wall_ns",
+    "files_total line mistake outliers parse_ns peak_bytes size solve_ns spread_ns states "
+    "value wall_ns",
     NUMBER: "max_ns max_points mean_ns min_ns p50_ns p90_ns p99_ns points score stddev_ns",
     FLAG: "late matches reachable repeated reused",
 }
@@ -30,6 +31,7 @@ TABLES = {
     "verdicts": _columns("submission file case verdict expected got message"),
     "scores": _columns(f"submission name lms_id late {_COUNTS} score note points max_points"),
     "group_scores": _columns("submission group points max_points"),
+    "mistakes": _columns("mistake submission file case got"),
     "expectations": _columns("package submission expected verdict file cpu_ns matches"),
     "file_scores": _columns(f"submission file {_COUNTS} score"),
     "executions": _columns(

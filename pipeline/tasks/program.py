@@ -128,9 +128,10 @@ class ProgramSolver(Solver):
     def _outcome(self, run: Execution, stdin: bytes, times: Sequence[int]) -> Outcomes:
         if run.ending is not Ending.OK:
             return _failure(run)
-        if not (self.framing or self.takes_whole_files or run.output.strip()):
-            return Outcomes.single(Status.ERROR, message="the solver printed nothing")
-        return timed_outcome(Solution(as_text(run.output), size=len(stdin)), [], times)
+        is_silent = not (self.framing or self.takes_whole_files or run.output.strip())
+        warning = "the solver printed nothing, so the answer is empty" if is_silent else None
+        solution = Solution(as_text(run.output), size=len(stdin), warning=warning)
+        return timed_outcome(solution, [], times)
 
     def _count_cases(self, text: bytes) -> int:
         if not (isinstance(self.framing, Framing) and self.takes_whole_files):

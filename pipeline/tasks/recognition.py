@@ -108,7 +108,7 @@ class Recogniser:
                     (None, Match.NO) if text.is_blank or self._is_given else self.recognise(text)
                 )
                 file.task, file.match = (task, match) if match is Match.YES else (None, Match.NO)
-            elif text.is_blank and not (test.is_verbatim and self._is_given):
+            elif text.is_blank and not self._takes_empty(test):
                 fault = "is empty; give it content or remove it"
             elif looks_binary(text.head) and not (test.certain and self._is_given):
                 fault = f"holds binary data, and {UNRECOGNISED}"
@@ -128,6 +128,10 @@ class Recogniser:
                 file.diagnostics.append(Diagnostic(Severity.WARNING, f"{message}; {remedy}"))
         file.task, file.text = file.task and file.task.for_test(test.name), text.to_the_end()
         return file
+
+    def _takes_empty(self, test: InputFile) -> bool:
+        """A user's own problem may have an empty input; ours can't, outside a package."""
+        return self._is_given and (test.is_verbatim or self._task.name not in IDS)
 
     def _is_input(self, file: OpenedFile, severity: Severity) -> bool:
         """Say whether a file that its name doesn't settle is an input, be it a faulty one."""

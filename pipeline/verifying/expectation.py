@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pipeline.checking.messages import describe_decision
 from pipeline.checking.verdicts import Marks, Verdict
 from pipeline.judging.expectations import broken_promises, package_verdict
-from pipeline.judging.group_scores import grade_tests, subtask_rows
+from pipeline.judging.group_scores import GroupScore, grade_tests, subtask_rows
 from pipeline.judging.lazy import Trial
 from pipeline.judging.time_limit import slowest_run
 from pipeline.tasks.groups import Grading
@@ -25,7 +25,7 @@ class Expectation:
     cpu_ns: int | None = None
     points: float | None = None
     reasons: Sequence[str] = ()
-    groups: Sequence[dict[str, object]] = ()
+    groups: Sequence[GroupScore] = ()
 
 
 def expectation_of(

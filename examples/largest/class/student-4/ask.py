@@ -1,0 +1,2 @@
+input("How many? ")
+print("The largest is", max(map(int, input().split())))

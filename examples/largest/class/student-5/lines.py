@@ -1,0 +1,2 @@
+count = int(input())
+print(max(int(input()) for _ in range(count)))

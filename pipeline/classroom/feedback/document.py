@@ -1,0 +1,124 @@
+"""A student's feedback: the points, the first thing to fix, and then each test."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from pipeline.checking.near_misses import NearMiss
+from pipeline.checking.verdicts import Verdict
+from pipeline.classroom.adjustments import Adjusted
+from pipeline.classroom.feedback.explanations import VERDICTS
+from pipeline.classroom.feedback.test_report import TestReport
+from pipeline.classroom.marked import Marked
+from pipeline.common.words import amount, as_bytes, percent, printable
+from pipeline.judging.answer_keys import KeyedTest
+from pipeline.judging.group_scores import GroupScore
+from pipeline.judging.scheme import MarkingScheme, Visibility
+from pipeline.judging.scores import Score
+
+
+class Feedback:
+    def __init__(
+        self,
+        tests: Sequence[KeyedTest],
+        scheme: MarkingScheme,
+        basis: str,
+        read_input: Callable[[KeyedTest], bytes | None],
+    ) -> None:
+        self._tests, self._scheme, self._basis, self._read_input = tests, scheme, basis, read_input
+        visibilities = scheme.visibilities
+        self._visibilities = [visibilities.get(test.name, Visibility.USUAL) for test in tests]
+
+    def write(
+        self,
+        marked: Marked,
+        adjusted: Adjusted,
+        groups: Sequence[GroupScore],
+        near_misses: Mapping[int, NearMiss],
+    ) -> bytes:
+        reports = list(self._reports(marked, near_misses)) if marked.submission.files else []
+        # A failure that the student can see is the one to start with.
+        reports.sort(key=lambda each: (each.marks.passed, each.visibility))
+        failed = [each for each in reports if not each.marks.passed]
+        lines = [_headline(adjusted.score), *self._first_thing(marked, failed), ""]
+        lines += self._account(marked, adjusted, groups)
+        said: set[str] = set()
+        for report in reports:
+            lines += ["", *report.lines(said)]
+        if verdicts := {verdict for each in failed for verdict in self._shown_verdicts(each)}:
+            lines += ["", "What the verdicts mean"]
+            lines += [
+                f"  {each}: {meaning}. {advice}"
+                for each, (meaning, advice) in VERDICTS.items()
+                if each in verdicts
+            ]
+        return as_bytes("".join(f"{printable(line)}\n" for line in lines))
+
+    def _reports(self, marked: Marked, near_misses: Mapping[int, NearMiss]) -> Iterator[TestReport]:
+        for index, marks in enumerate(marked.marks):
+            visibility = self._visibilities[index]
+            is_partial = marks.share is not None and marks.share < 1
+            if is_partial or visibility is Visibility.VISIBLE or not marks.passed:
+                yield TestReport(
+                    self._tests[index],
+                    marks,
+                    marked.printed(index),
+                    near_misses.get(index),
+                    visibility,
+                    self._scheme.show_expected,
+                    self._read_input,
+                )
+
+    @staticmethod
+    def _shown_verdicts(report: TestReport) -> set[Verdict]:
+        return {report.verdict} if report.is_hidden else report.marks.verdicts
+
+    def _first_thing(self, marked: Marked, failed: Sequence[TestReport]) -> Iterator[str]:
+        if not marked.submission.files:
+            yield marked.submission.withheld or "We found nothing that you handed in."
+            return
+        if not failed:
+            yield "Every test passed."
+            return
+        first = next((each for each in failed if each.verdict is not Verdict.JE), failed[0])
+        is_general = len(self._tests) == sum(each.verdict is first.verdict for each in failed) > 1
+        place = "on every test" if is_general else f"on {first.test.name}"
+        opening = "Not marked yet" if first.verdict is Verdict.JE else "First thing to fix"
+        yield f"{opening}: {place}, {VERDICTS[first.verdict][0]}."
+        if first.printed is None:  # the cause is then the whole story
+            faults = (*first.marks.file, *first.marks.cases.values())
+            if cause := next((each.message for each in faults if each.message), None):
+                yield f"The cause: {cause.splitlines()[0]}"
+        yield first.advice
+
+    def _account(
+        self, marked: Marked, adjusted: Adjusted, groups: Sequence[GroupScore]
+    ) -> Iterator[str]:
+        score = adjusted.score
+        counts = f"Tests passed: {score.files_passed:,} of {score.files_total:,}."
+        if self._basis == "cases":
+            counts += f" Right cases: {score.cases_passed:,} of {score.cases_total:,}."
+            if any(each.file and not each.failed_cases for each in marked.marks):
+                counts += " A test that fails costs at least one case."
+        elif self._basis == "files" and score.files_passed < score.files_total:
+            counts += " A test counts only if all its output is right."
+        yield counts
+        strict = {group.name for group in self._scheme.groups if group.is_all_or_nothing}
+        for each in groups:
+            if each.points is not None:
+                rule = " (all its tests must pass)" if each.group in strict else ""
+                yield f"  {each.group}: {_out_of(each.points, each.max_points)}{rule}"
+        yield from (f"Your points were changed: {change}." for change in adjusted.changes)
+        for comment in adjusted.comments:
+            yield from f"Your teacher's comment: {comment}".split("\n")
+        yield from marked.programs
+        yield from (f"Note: {note}" for note in marked.submission.notes)
+
+
+def _out_of(points: float, most: float | None) -> str:
+    return f"{amount(points, most)}{'' if most is None else f' of {amount(most)}'} points"
+
+
+def _headline(score: Score) -> str:
+    if score.points is None:
+        return f"{score.submission}: not scored"
+    share = "" if score.score is None else f" ({percent(score.score)}% on the tests)"
+    return f"{score.submission}: {_out_of(score.points, score.max_points)}{share}"

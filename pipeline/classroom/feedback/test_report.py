@@ -1,0 +1,146 @@
+"""What feedback says of one test, as far as its visibility allows."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from pipeline.checking.failed_runs import file_verdict
+from pipeline.checking.messages import describe_mark
+from pipeline.checking.near_misses import NearMiss
+from pipeline.checking.verdicts import Mark, Marks, Verdict
+from pipeline.classroom.feedback.explanations import VERDICTS, explain_crash
+from pipeline.classroom.marked import Printed
+from pipeline.common.words import amount, as_text, shortened
+from pipeline.judging.answer_keys import KeyedTest
+from pipeline.judging.scheme import Visibility
+
+_LINES_SHOWN, _LINE_CHARACTERS, _WRONG_LINES_SHOWN = 30, 200, 3
+_BLOCK_BYTES = 1 << 16
+_BUILD_FOLDER = re.compile(r'(?<=File ")/[^"\n]*/|(?<![\w/.])/build/')
+
+
+@dataclass(frozen=True)
+class TestReport:
+    test: KeyedTest
+    marks: Marks
+    printed: Printed | None
+    near_miss: NearMiss | None
+    visibility: Visibility
+    shows_expected: bool
+    read_input: Callable[[KeyedTest], bytes | None]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return file_verdict(self.marks)
+
+    @property
+    def is_hidden(self) -> bool:
+        """What is said of work that never ran gives nothing away."""
+        return self.visibility is Visibility.HIDDEN and self.printed is not None
+
+    @property
+    def advice(self) -> str:
+        return self._own_advice or VERDICTS[self.verdict][1]
+
+    @cached_property
+    def _own_advice(self) -> str | None:
+        if self.is_hidden:
+            return None
+        if self.verdict is Verdict.RTE and self.printed:
+            return explain_crash(self.printed.errors, self.printed.exit_code)
+        return self.near_miss.advice if self.near_miss else None
+
+    def lines(self, said: set[str]) -> Iterator[str]:
+        """`said` holds the long messages so far, each of which is given only once."""
+        yield f"{self.test.name}: {self._outcome()}"
+        if self.is_hidden:
+            return
+        if (decision := self.marks.decision) and self.marks.passed and decision.message:
+            yield f"  {decision.message}"
+        if self._own_advice:
+            yield f"  {self._own_advice}"
+        yield from self._case_lines()
+        for fault in self.marks.file:
+            first, *more = describe_mark(fault).split("\n")
+            yield f"  {first}"
+            yield from (f"    {line}" for line in more if first not in said)
+            said.add(first)
+        errors = self.printed.errors if self.printed and self.verdict is Verdict.RTE else ""
+        if errors.strip() and errors not in said:
+            said.add(errors)
+            yield from _block("Error message", _BUILD_FOLDER.sub("", errors), keeps_end=True)
+        if self.visibility is Visibility.VISIBLE:
+            yield from self._texts()
+
+    def _outcome(self) -> str:
+        marks, cases = self.marks, len(self.test.key.numbers)
+        text = "passed" if marks.passed else f"{self.verdict}, {VERDICTS[self.verdict][0]}"
+        if marks.share is not None and marks.share < 1:
+            text += f"; the checker gave {amount(100 * marks.share, 100)}% of its points"
+        elif self.test.knows_cases and marks.failed_cases and cases > 1:
+            text += f"; {cases - len(marks.failed_cases):,} of {cases:,} cases passed"
+        return text + (" (a hidden test)" if self.is_hidden else "")
+
+    def _texts(self) -> Iterator[str]:
+        texts = {
+            "Input": self.read_input(self.test),
+            "Right answer": self.test.key.text,
+            "Your output": self.printed.output if self.printed else None,
+        }
+        for title, text in texts.items():
+            if text is not None:
+                yield from _block(title, as_text(text[:_BLOCK_BYTES]))
+
+    def _case_lines(self) -> Iterator[str]:
+        """Describe the failed cases. Neighbours with no output and one verdict share a line."""
+        marks, key = self.marks, self.test.key
+        shows_expected = self.shows_expected or self.visibility is Visibility.VISIBLE
+        shows_expected = shows_expected and self.visibility is not Visibility.HIDDEN
+
+        def group_key(position: tuple[int, int]) -> tuple[int, str]:
+            index, case = position
+            each = self._as_written(marks.cases[case])
+            expected = key.shown(case) if shows_expected else None
+            return case - index if each.got is None else -case, describe_mark(each, expected)
+
+        unit = "case" if self.test.knows_cases else "answer line"
+        runs = groupby(enumerate(marks.failed_cases), group_key)
+        for number, ((_, text), run) in enumerate(runs):
+            if number == _WRONG_LINES_SHOWN and not self.test.knows_cases:
+                yield "  and more lines differ"
+                return
+            first, *others = (case for _, case in run)
+            if text in {each.verdict for each in marks.file} and len(others) + 1 == len(
+                key.numbers
+            ):
+                return  # the fault of the whole file says it all
+            place = f"{unit}s {first}–{others[-1]}: " if others else f"{unit} {first}: "
+            yield f"  {place if len(key.parts) > 1 else ''}{text}"
+
+    def _as_written(self, each: Mark) -> Mark:
+        """Quote the whole line, label and all, unless it holds many answers."""
+        if not (each.line and each.got and each.line <= len(self._output_lines)):
+            return each
+        line = as_text(self._output_lines[each.line - 1].strip())
+        if not line.endswith(each.got) or len(line) > len(each.got) + 40:
+            return each
+        return Mark(each.verdict, line, each.message)
+
+    @cached_property
+    def _output_lines(self) -> list[bytes]:
+        last = max((each.line or 0 for each in self.marks.cases.values()), default=0)
+        return self.printed.output.split(b"\n", last)[:last] if self.printed else []
+
+
+def _block(title: str, text: str, *, keeps_end: bool = False) -> Iterator[str]:
+    lines = text.replace("\r\n", "\n").expandtabs().rstrip("\n").split("\n")
+    if not text.strip():
+        yield f"  {title}: nothing"
+        return
+    if len(lines) > _LINES_SHOWN:
+        end = lines[-_LINES_SHOWN // 2 :] if keeps_end else []
+        lines = [*lines[: _LINES_SHOWN - len(end)], "(more lines are left out)", *end]
+    yield f"  {title}:"
+    yield from (f"    {shortened(line, _LINE_CHARACTERS)}".rstrip() for line in lines)

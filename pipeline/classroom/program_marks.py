@@ -1,0 +1,113 @@
+"""Has each submission's programs run, and marks it from those runs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from pipeline.checking.failed_runs import LEFT_OVER
+from pipeline.checking.verdicts import Marks, Verdict
+from pipeline.classroom.marked import KEPT_BYTES, Marked, Printed
+from pipeline.classroom.parts import Parts
+from pipeline.classroom.programs import Program
+from pipeline.common.progress import Progress
+from pipeline.common.words import listed
+from pipeline.judging.expectations import broken_promises
+from pipeline.judging.inputs import ProgramInput
+from pipeline.judging.judge import Entrant, Judge, Result
+from pipeline.judging.runs_alone import mark_by_runs_alone
+from pipeline.judging.submissions import Submission
+from pipeline.programs.execution import Ending
+from pipeline.programs.sources import Source
+from pipeline.tasks.solutions import LEGACY_FOLDER_PROMISES, PackageSolution, Promise
+from pipeline.tasks.task import Limits
+
+HandIn = tuple[Submission, Sequence[Program]]
+
+
+def judge_class(
+    judge: Judge,
+    hand_ins: Sequence[HandIn],
+    inputs: Sequence[ProgramInput],
+    parts: Parts | None,
+    limits: Limits,
+    progress: Progress,
+) -> Iterator[list[Result]]:
+    """Run each program on its own tests, and yield each submission's results in their order."""
+    shares: dict[str | None, list[ProgramInput]] = defaultdict(list, {None: list(inputs)})
+    for each in inputs if parts else ():
+        assert parts
+        shares[parts.of_test(each.file)].append(each)
+    entrants = [
+        Entrant(submission, each.source, limits, shares[each.part])
+        for submission, programs in hand_ins
+        for each in programs
+    ]
+    judged = judge.judge(entrants, progress)
+    for _, programs in hand_ins:
+        results = {id(each.input): each for own in islice(judged, len(programs)) for each in own}
+        yield [results[id(each)] for each in inputs]
+
+
+def mark_programs(
+    hand_ins: Sequence[HandIn],
+    judged: Iterable[list[Result]],
+    add_executions: Callable[[Iterable[dict[str, Any]]], None],
+    solutions: Mapping[str, PackageSolution],
+) -> Iterator[Marked]:
+    for (submission, programs), results in zip(hand_ins, judged, strict=True):
+        add_executions(result.row for result in results if result.row)
+        yield _mark(submission, programs, results, solutions.get(submission.id))
+
+
+def _mark(
+    submission: Submission,
+    programs: Sequence[Program],
+    results: Sequence[Result],
+    solution: PackageSolution | None,
+) -> Marked:
+    alone: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        if result.input.case is not None:
+            alone[result.input.file].append(result)
+    whole = [result for result in results if result.input.case is None]
+    marks = {each.input.file: mark_by_runs_alone(each, alone[each.input.file]) for each in whole}
+    if not (submission.files or submission.withheld):
+        submission = submission.with_note("handed in nothing")
+    if any(LEFT_OVER in (m.message or "") for file in marks.values() for m in file.cases.values()):
+        submission = submission.with_note(f"some cases pass alone: {LEFT_OVER}")
+    if category := _broken_category(submission, marks, solution):
+        submission = submission.with_note(f"doesn't belong in {category}")
+
+    def printed(index: int) -> Printed | None:
+        if (run := whole[index].run) is None or run.execution.ending is Ending.NOT_RUN:
+            return None
+        return Printed(run.output[:KEPT_BYTES], run.execution.errors, run.execution.exit_code)
+
+    return Marked(
+        submission, list(marks.values()), printed, [*filter(None, map(_describe, programs))]
+    )
+
+
+def _broken_category(
+    submission: Submission, marks: Mapping[str, Marks], solution: PackageSolution | None
+) -> str | None:
+    category, slash, _ = submission.name.partition("/")
+    promises: Sequence[Promise] = ()
+    if solution:
+        category, promises = solution.expected, solution.promises
+    elif slash and category in LEGACY_FOLDER_PROMISES:
+        promises = [LEGACY_FOLDER_PROMISES[category]]
+    is_judged = not any(Verdict.JE in each.verdicts for each in marks.values())
+    return category if is_judged and any(broken_promises(promises, marks, None)) else None
+
+
+def _describe(program: Program) -> str | None:
+    if not isinstance(source := program.source, Source):
+        return None
+    helpers = [path for path in source.files if path != source.main]
+    return (
+        f"The program{f' for {program.part}' if program.part else ''} is {source.main}"
+        + (f", with {listed(helpers, 5)}." if helpers else ".")
+        + (f" We passed over {listed(program.passed_over, 5)}." if program.passed_over else "")
+    )

@@ -1,0 +1,111 @@
+"""A CSV file as spreadsheets and learning platforms save it, with each row as it came."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.common.errors import CasewiseError, cause_of
+from pipeline.common.words import as_bytes, as_text
+from pipeline.files.text import Decoder, looks_binary, with_plain_spaces
+
+_TITLE_ROWS = 10
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: tuple[str, ...]
+
+    def text(self, column: int | None) -> str:
+        """Return a cell with its spacing tidied, or "" if there is none."""
+        cell = self.cells[column] if column is not None and column < len(self.cells) else ""
+        return " ".join(
+            (cell if cell.isascii() else as_text(with_plain_spaces(as_bytes(cell)))).split()
+        )
+
+    @property
+    def texts(self) -> list[str]:
+        return list(map(self.text, range(len(self.cells))))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    header: Row | None  # None if no row was taken for one
+    rows: Sequence[Row]  # those that hold anything
+    delimiter: str
+    line_end: str
+    has_mark: bool  # a byte-order mark
+
+    def columns(self, names: Sequence[str]) -> list[int]:
+        """Return the columns that have these headings, in the order of the names."""
+        headings = list(map(bare, self.header.cells if self.header else ()))
+        return [at for name in names for at, heading in enumerate(headings) if heading == name]
+
+    def column(self, *names: str) -> int | None:
+        return next(iter(self.columns(names)), None)
+
+    def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """Write rows in this sheet's own manner, in UTF-8."""
+        text = io.StringIO()
+        # The writer quotes a line break in a cell only if its own line end holds that character.
+        writer = csv.writer(text, delimiter=self.delimiter, lineterminator="\r\n")
+        for row in rows:
+            writer.writerow(row)
+            text.seek(text.tell() - 2)
+            text.write(self.line_end)
+            text.truncate()
+        return codecs.BOM_UTF8 * self.has_mark + as_bytes(text.getvalue())
+
+
+def bare(text: str) -> str:
+    """Keep letters and digits, without case and accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
+
+
+def read_number(text: str) -> float | None:
+    """Read a number with either decimal sign."""
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def read_sheet(
+    path: Path, flag: str, decoder: Decoder, is_header: Callable[[Sequence[Row]], bool]
+) -> Sheet:
+    """Read a sheet. `is_header` gets the rows from a possible header on."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise CasewiseError(f"{path}: {cause_of(error)}; check {flag}") from error
+    if data.startswith((b"PK\3\4", b"\xd0\xcf")) or looks_binary(
+        decoded := decoder.decode(data, path.name)
+    ):
+        raise CasewiseError(f"{path} is not a CSV file; save it as CSV")
+    text = as_text(decoded).rstrip("\x1a")
+    try:
+        readings = {delimiter: _read_rows(text, delimiter) for delimiter in ",;\t|"}
+    except csv.Error as error:
+        raise CasewiseError(f"{path} is not a CSV file ({error}); save it as CSV") from error
+    manner = "\r\n" if "\r\n" in text else "\n", data.startswith(_MARKS)
+    for depth in range(_TITLE_ROWS):
+        headed = {d: rows[depth:] for d, rows in readings.items() if rows[depth:]}
+        if found := [delimiter for delimiter, rows in headed.items() if is_header(rows)]:
+            delimiter = max(found, key=lambda each: len(headed[each][0].cells))
+            return Sheet(path, headed[delimiter][0], headed[delimiter][1:], delimiter, *manner)
+    delimiter = max(readings, key=lambda d: max((len(row.cells) for row in readings[d]), default=0))
+    return Sheet(path, None, readings[delimiter], delimiter, *manner)
+
+
+def _read_rows(text: str, delimiter: str) -> list[Row]:
+    is_spaced = re.search(rf'{re.escape(delimiter)} +"[^"]', text) is not None  # typed by hand
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_spaced
+    )
+    rows = (Row(reader.line_num, tuple(cells)) for cells in reader)
+    return [row for row in rows if any(row.texts)]

@@ -1,0 +1,51 @@
+"""From a submission's marks to its rows of `verdicts`."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from pipeline.checking.key import AnswerKey
+from pipeline.checking.verdicts import Mark, Marks, Verdict
+
+Columns = dict[str, list[Any]]
+
+
+class VerdictRows:
+    def __init__(self, files: Sequence[str], keys: Sequence[AnswerKey]) -> None:
+        self._names = files
+        self._starts = [0, *accumulate(len(key.numbers) for key in keys)]
+        self._rows = [{case: row for row, case in enumerate(key.numbers)} for key in keys]
+        # Most rows are the same for everyone, so each submission starts from these.
+        self._files = [name for name, key in zip(files, keys, strict=True) for _ in key.numbers]
+        self._cases = [case for key in keys for case in key.numbers]
+        self._expected = [answer for key in keys for answer in key.expected]
+
+    def of(self, submission: str, marks: Sequence[Marks]) -> Columns:
+        count = len(self._cases)
+        columns: Columns = {
+            "file": self._files.copy(),
+            "case": self._cases.copy(),
+            "verdict": [Verdict.AC.value] * count,
+            "expected": self._expected.copy(),
+            "got": self._expected.copy(),
+            "message": [None] * count,
+        }
+        for test in reversed(range(len(marks))):  # so that an inserted row moves none still to do
+            for case, each in marks[test].cases.items():
+                row = self._starts[test] + self._rows[test][case]
+                for name, value in _cells(each).items():
+                    columns[name][row] = value
+            if (decision := marks[test].decision) and decision.judge_message:
+                case = min(marks[test].failed_cases or self._rows[test])
+                row = self._starts[test] + self._rows[test][case]
+                said = columns["message"][row], decision.judge_message
+                columns["message"][row] = "; ".join(filter(None, said))
+            for each in reversed(marks[test].file):
+                cells = {"file": self._names[test], **_cells(each)}
+                for name, column in columns.items():
+                    column.insert(self._starts[test + 1], cells.get(name))
+        return {"submission": [submission] * len(columns["case"]), **columns}
+
+
+def _cells(each: Mark) -> dict[str, Any]:
+    return {"verdict": each.verdict.value, "got": each.got, "message": each.message}
