@@ -40,6 +40,20 @@ def test_comparison_options(options, answer, right, wrong):
     assert grade(**options).scores["files_passed"].to_list() == [1] * len(right) + [0] * len(wrong)
 
 
+def test_labels_still_locate_the_cases_of_a_filtered_output():
+    write_class(
+        {"1": "Case #1: 5\nCase #2: 6\nCase #3: 7\n"}, a={"1": "Case 1: n=5\nCase 3: 7.0\n"}
+    )
+    assert grade(numbers_only=True).verdicts["verdict"].to_list() == ["AC", "MISSING", "AC"]
+
+
+def test_long_answers_that_start_alike_are_no_shared_mistake():
+    key = " ".join(map(str, range(1, 401)))
+    write_class({"1": key}, a={"1": key.replace("300", "0")}, b={"1": key.replace("390", "0")})
+    run = grade()
+    assert run.mistakes.is_empty() and "at word 300, '0'" in tree(run.path / "feedback")["a.txt"]
+
+
 def test_a_filtered_output_is_quoted_as_written():
     write_class({"1": "1\n2\n"}, ann={"1": "Hello\nfirst: 1\nsecond: 3.50\n"})
     assert grade(numbers_only=True).verdicts["got"].to_list() == ["1", "second: 3.50"]
@@ -68,12 +82,15 @@ def test_feedback_points_out_near_misses_and_no_others():
         point={"1": "7.0\n"},
         swap={"1": "YES\n", "2": "7\n"},
         both={"2": "NO\nYES\n", "1": "Sum: 17\n"},
+        negated={"2": "It isn't YES\n", "1": "Enter number 7:\nThe sum is 12\n"},
         inside={"3": "NOT SURE\n", "1": "1 2 3 4 5 6 7 8\n"},
     )
     feedback = tree(grade().path / "feedback")
     assert "inside other text" in feedback["amid.txt"] and "'7', not '7.0'" in feedback["point.txt"]
     assert "1.out and 2.out seem to be swapped" in feedback["swap.txt"]
-    assert not any("right answer" in feedback[name] for name in ("both.txt", "inside.txt"))
+    assert not any(
+        "right answer" in feedback[name] for name in ("both.txt", "inside.txt", "negated.txt")
+    )
 
 
 def test_only_the_same_wrong_answers_make_a_shared_mistake():
@@ -94,6 +111,8 @@ def test_only_the_same_wrong_answers_make_a_shared_mistake():
         ("my_max_02.txt", "max/02-large.in"),
         ("10_output.txt", "max/10.in"),
         ("01_output.txt", None),
+        ("hw1_max_10.out", "max/10.in"),
+        ("notes10.txt", None),
         ("sum_3.out", None),
         ("sum_01_input.txt", None),
         ("sum/10.txt", "max/10.in"),
@@ -120,6 +139,13 @@ PROGRAMS = {
     "asserts": ({"add.py": ADD, "tests/check.py": "from add import *\nassert 1"}, "add.py"),
     "new project": ({"add.py": ADD, "main.py": "def print_hi(n): print(n)\nprint_hi(1)"}, "add.py"),
     "code runner": ({"add.py": ADD, "tempCodeRunnerFile.py": "input()"}, "add.py"),
+    "checks": ({"add.py": ADD, "addtest.py": "from add import *\nassert 1\nprint()"}, "add.py"),
+    "in test": ({"test/add.py": ADD, "test/test_add.py": "import add"}, "test/add.py"),
+    "greeting": (
+        {"sum.c": C_MAIN, "main.c": '// sum\nint main() { puts("Hello World"); }'},
+        "sum.c",
+    ),
+    "test parts": ({"a.c": C_MAIN, "tests/b.c": "int f;", "tests/run.c": "int main() {}"}, "a.c"),
     "named test": ({"test.py": "import util\n" + ADD, "util.py": "x = 1"}, "test.py"),
     "helper named test": ({"a.py": "import prime_test", "prime_test.py": ADD}, "a.py"),
     "hello": ({"add.c": C_MAIN, "main.c": 'int main() { puts("Hello, World!"); }'}, "add.c"),
@@ -169,8 +195,12 @@ def test_each_program_is_judged_against_the_folder_of_its_name():
     write({"sum.py": ADD, "Product.py": "import lib", "lib.py": MULTIPLY}, "class/ann")
     write({"sum/main.py": ADD, "product/main.py": MULTIPLY}, "class/bob")
     write({"cy/sum.py": ADD, "dee/sum.py": ADD, "dee/times.py": MULTIPLY}, "class")
+    write(
+        {"cy/sum_old.py": MULTIPLY, "eve/hw1_sum.py": ADD, "eve/hw1_product.py": MULTIPLY}, "class"
+    )
+    write({"sum/sum.py": ADD, "sum/product.py": MULTIPLY}, "class/fay")
     run = pipeline.judge("tests", "class")
-    assert column(run) == {"ann": 100, "bob": 100, "cy": 50, "dee": 100}
+    assert column(run) == {"ann": 100, "bob": 100, "cy": 50, "dee": 100, "eve": 100, "fay": 100}
     assert "no program for product" in tree(run.path / "feedback")["cy.txt"]
     for name in ("ann", "bob"):
         assert set(pipeline.judge("tests", f"class/{name}", dry_run=True)["submission"]) == {name}

@@ -6,7 +6,10 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from pipeline.checking.alignment import align, changed_lines
 from pipeline.checking.flags import parse_flags
 from pipeline.checking.key import AnswerKey
 from pipeline.checking.marking import mark
@@ -168,3 +171,18 @@ def test_a_long_word_or_gap_in_an_answer_is_no_trouble(start):
     """A pattern that backtracks would look for a label in these for hours."""
     write({"in": "", "ans": start + b"y 2\n"})
     casewise("checker", "in", "ans", ".", stdin=start + b"y 3\n", expect=43)
+
+
+@given(st.data(), st.sampled_from(["", "Case {}:", "Case #{}:"]))
+def test_the_short_cut_for_changed_lines_finds_the_spans_that_alignment_does(data, label):
+    words = st.sampled_from(["1", "2", "-1", "NO", "Case", "case 2:", "", " ", "1 2", "#"])
+    answers = data.draw(st.lists(st.sampled_from(["1", "NO", "1 2"]), min_size=1, max_size=4))
+    lines = [f"{label.format(n)} {answer}\n" for n, answer in enumerate(answers, 1)]
+    key = AnswerKey.from_text("".join(lines).encode())
+    at = data.draw(st.integers(0, len(lines) - 1))
+    lines[at] = lines[at].replace(f" {answers[at]}\n", f" {data.draw(words)}\n")
+    output = "".join(lines).encode()
+    if (spans := changed_lines(key, output)) is not None:
+        whole = align(key, output)
+        assert spans.items() <= whole.cases.items() and not (whole.stray or whole.twice)
+        assert set(spans) == ({at + 1} if output != key.text else set())

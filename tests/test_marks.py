@@ -188,6 +188,8 @@ def test_the_late_penalty_and_then_the_teachers_changes(saved):
         ("ann,lots,", "'lots' can't be read"),
         ("ann,1,5,typed with a decimal comma", "more cells than the header"),
         ('ann,"1,250",', "can't be read"),
+        ('ann,+1,"good\nbob,+2,', "line 2 has a quote that doesn't close"),
+        ("bob;+2;fine", "isn't divided by ','"),
         (",1,", "names no submission"),
     ],
 )

@@ -122,8 +122,12 @@ class _Explainer:
             for side, row in ((now, new), (before, old))
         )
         reasons += [each for each in ours if each not in theirs]
-        kinds = {each.split()[0] for each in ours}
-        reasons += [f"no longer {each}" for each in theirs if each.split()[0] not in kinds]
+        replaced = {each.split()[0] for each in ours} - {"adjusted"}
+        reasons += [
+            f"no longer {each}"
+            for each in theirs
+            if each not in ours and each.split()[0] not in replaced
+        ]
         return reasons or ["the same verdicts are scored in another way"]
 
     def _tests(self, ours: dict[str, Row], theirs: dict[str, Row]) -> Iterator[str]:

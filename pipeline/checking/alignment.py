@@ -46,6 +46,41 @@ def align(key: AnswerKey, output: bytes) -> Alignment:
     return _add_fault(alignment, "the label is missing") if key.label else alignment
 
 
+def changed_lines(key: AnswerKey, output: bytes) -> dict[int, Span] | None:
+    """Return the cases whose lines differ, if nothing but some answers' words does.
+
+    That is the usual wrong output. `align` gives the same spans, at several times the cost.
+    """
+    if output.count(b"\n") + 1 != len(known := _case_lines(key)) or output[-1:] != b"\n":
+        return None
+    lines = output.split(b"\n")
+    spans, start, pattern = {}, 0, _pattern(key.label or _USUAL_LABEL)
+    for case, (line, right) in enumerate(zip(lines, known, strict=True), 1):
+        if line != right:
+            label = key.label_text(case)
+            body = line.removeprefix(label)
+            is_labelled = not label or (len(body) < len(line) and body[:1] == b" ")
+            if not is_labelled or pattern.search(body) or len(line.split()) != len(right.split()):
+                return None
+            spans[case] = Span(start, start + len(label), start + len(line) + 1)
+        start += len(line) + 1
+    return spans
+
+
+@lru_cache(maxsize=256)
+def _case_lines(key: AnswerKey) -> list[bytes]:
+    """Return the key's lines and a last empty one, if each line is one case with a plain label."""
+    pattern, parts = _pattern(key.label or _USUAL_LABEL), [part or b"" for part in key.parts]
+    lines = (key.text or b"").split(b"\n")
+    is_plain = (
+        (key.label is None or key.label.endswith(":"))
+        and all(part.strip() and not pattern.search(part) for part in parts)
+        and [line + b"\n" for line in lines]
+        == [*(key.label_text(n) + part for n, part in enumerate(parts, 1)), b"\n"]
+    )
+    return lines if is_plain else []
+
+
 def _add_fault(alignment: Alignment, fault: str) -> Alignment:
     cases = {case: replace(span, fault=fault) for case, span in alignment.cases.items()}
     return replace(alignment, cases=cases)
@@ -60,6 +95,12 @@ def _pattern(label: str) -> "re.Pattern[bytes]":
     closing = b"|".join([re.escape(after.strip() or b":"), b"[:.)]", "：".encode()])
     pattern = opening + rb"[ \t]*+#?[ \t]*+([0-9]{1,18}+)(?![0-9])(?:[ \t]*+(" + closing + b"))?"
     return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+
+
+def split_at_any_labels(output: bytes, label: str) -> list[bytes]:
+    """Return the text before the first label, and then each label's number and its text."""
+    pieces = _pattern(label).split(output)
+    return [piece for at, piece in enumerate(pieces) if at % 3 != 2]
 
 
 def _find_labels(key: AnswerKey, output: bytes) -> "list[re.Match[bytes]]":

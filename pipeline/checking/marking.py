@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from pipeline.checking.alignment import Span, align
+from pipeline.checking.alignment import Span, align, changed_lines, split_at_any_labels
 from pipeline.checking.key import AnswerKey, as_cell
 from pipeline.checking.tokens import TokenChecker
 from pipeline.checking.verdicts import Mark, Marks, Verdict
@@ -47,7 +47,17 @@ def mark_filtered(
     """Mark what the checker's filter leaves of both texts, and quote the lines as written."""
     assert checker.filter
     kept = checker.filter.apply(output, keeps_lines=not checker.space_sensitive)
-    marks = marker(_filtered_key(key, checker), kept, replace(checker, filter=None))
+    plain, filtered = replace(checker, filter=None), _filtered_key(key, checker)
+    marks = marker(filtered, kept, plain)
+    if key.label and not (marks.passed or filtered.label):  # the filter took the labels' words
+        parts = [part and b" " + checker.filter.apply(part) for part in key.parts]
+        texts = split_at_any_labels(output, key.label)
+        labelled = b"".join(
+            key.label_text(int(text)) + b" " if at % 2 else checker.filter.apply(text)
+            for at, text in enumerate(texts)
+        )
+        located = marker(AnswerKey(parts, key.label, None, key.is_open_ended), labelled, plain)
+        marks = located if len(texts) > 1 and not located.passed else marks
     if marks is ALL_CORRECT or kept.count(b"\n") != output.count(b"\n"):
         return marks
     lines = output.split(b"\n")
@@ -125,6 +135,8 @@ class _Marker:
         self._counted = 0, 1  # an offset and its line
 
     def marks(self) -> Marks:
+        if (spans := changed_lines(self._key, self._output)) is not None:
+            return Marks({n: each for n, at in spans.items() if (each := self._judge(n, at))})
         alignment, marks = align(self._key, self._output), Marks()
         for case in self._key.numbers:
             span = alignment.cases.get(case)

@@ -11,6 +11,7 @@ from pipeline.checking.tokens import number
 from pipeline.common.words import as_text, quoted
 
 _WORD = re.compile(rb"-?[0-9]+(?:\.[0-9]+)?|[A-Za-z\x80-\xff]+")
+_NEGATIONS = {b"not", b"no", b"t", b"non", b"never"}  # the `t` of "isn't"
 _PROMPTS = r"^.*[:?>=] *"
 _REMEDIES = {
     "--numbers-only": TextFilter(numbers_only=True),
@@ -69,20 +70,19 @@ def _are_equal_numbers(right: bytes, given: bytes) -> bool:
 
 
 def _is_amid_text(answer: bytes, output: bytes, rivals: frozenset[bytes]) -> bool:
-    """Say whether the answer's words come in order, among others that are prose."""
-    wanted, others = _WORD.findall(answer.lower())[::-1], []
-    if not wanted:
-        return False
-    own = set(wanted)
-    for word in _WORD.findall(output.lower()):
-        if wanted and word == wanted[-1]:
+    """Say whether the answer's words come in order amid prose, with nothing that undoes them."""
+    wanted, words = _WORD.findall(answer.lower()), _WORD.findall(output.lower())
+    doubtful, places = rivals | set(wanted) | _NEGATIONS, set()
+    for place in reversed(range(len(words))):  # the answer comes after its prompt
+        if wanted and words[place] == wanted[-1]:
+            places.add(place)
             wanted.pop()
-        else:
-            others.append(word)
-    prose = [word for word in others if number(word) is None]
-    if wanted or not prose or len(prose) < len(others) - len(prose):
+    if wanted or not places or len(places) == len(words):
         return False
-    return (rivals | own).isdisjoint(prose) or len(set(prose) - rivals - own) > len(prose) / 2 > 1
+    beside = {place + step for place in places for step in (-1, 1)} - places
+    after = range(max(places) + 1, len(words))
+    suspects = (words[at] for at in (*beside, *after) if 0 <= at < len(words))
+    return not any(word in doubtful or number(word) is not None for word in suspects)
 
 
 def _would_accept(text_filter: TextFilter, answer: bytes, output: bytes) -> bool:

@@ -63,4 +63,4 @@ class Marks:
 
     @property
     def passed(self) -> bool:
-        return not (self.file or self.failed_cases)
+        return not (self.file or (self.cases and self.failed_cases))

@@ -14,7 +14,7 @@ from pipeline.judging.scores import Score
 from pipeline.judging.submissions import Submission
 
 _WHO, _POINTS = ("submission", "name", "student", "id"), ("points",)
-_COMMENTS = ("comment", "comments")
+_COMMENTS = ("comment", "comments", "reason")
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -30,6 +30,7 @@ class Adjusted:
     score: Score
     changes: list[str]  # each in a few words, such as "adjusted by +2"
     comments: list[str]
+    is_by_hand: bool = False  # the teacher has set the points
 
 
 def adjust(score: Score, late_penalty: float, adjustments: Sequence[Adjustment]) -> Adjusted:
@@ -51,9 +52,10 @@ def adjust(score: Score, late_penalty: float, adjustments: Sequence[Adjustment])
     comments = [each.comment for each in adjustments if each.comment]
     if not (changes or comments):
         return Adjusted(score, [], [])
+    is_set = any(each.points is not None and not each.is_added for each in adjustments)
     note = "; ".join(filter(None, (*changes, *comments, score.note)))
     return Adjusted(
-        replace(score, points=points and round(points, 10), note=note), changes, comments
+        replace(score, points=points and round(points, 10), note=note), changes, comments, is_set
     )
 
 
@@ -64,10 +66,16 @@ def read_adjustments(
     sheet = read_sheet(path, "--adjust", decoder, _is_header)
     if sheet.header is None:
         raise CasewiseError(f"{path} needs the header submission,points,comment")
+    known = sheet.columns(_WHO + _COMMENTS)
+    others = [text for at, text in enumerate(sheet.header.texts) if text and at not in known]
+    if others and sheet.column(*_POINTS) is None:
+        raise CasewiseError(f"{path} has no column named points, but {listed(others)}; rename one")
     people, found = _People(submissions), defaultdict(list)
     who = sheet.columns(_WHO)
     for row in sheet.rows:
         place, adjustment = f"{path}: line {row.line}", _read_row(sheet, row)
+        if len(row.cells) == 1 and re.search(r"[,;\t].*\d", row.cells[0]):
+            raise CasewiseError(f"{place} isn't divided by '{sheet.delimiter}', as the header is")
         if adjustment.points is None and not adjustment.comment:
             continue
         if not (name := next(filter(None, map(row.text, who)), None)):

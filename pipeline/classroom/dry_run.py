@@ -37,6 +37,7 @@ class DryRun:
 def list_outputs(found: SubmissionSet, tests: Sequence[str]) -> DryRun:
     pairer, pairs = Pairer(tests), []
     for each in found.submissions:
+        pairs += [Pair(each.id, None, None, note) for note in each.notes]
         pairing = pairer.pair(each.files)
         for test, name in enumerate(tests):
             if file := pairing.outputs.get(test):
@@ -55,6 +56,7 @@ def list_outputs(found: SubmissionSet, tests: Sequence[str]) -> DryRun:
 def list_programs(layout: str, found: "Iterable[tuple[Submission, Sequence[Program]]]") -> DryRun:
     pairs = []
     for each, programs in found:
+        pairs += [Pair(each.id, None, None, note) for note in each.notes]
         for program in programs:
             tests, source = program.part and f"{program.part}/", program.source
             if isinstance(source, NoProgram):

@@ -17,11 +17,13 @@ from pipeline.classroom.layouts import SubmissionSet
 from pipeline.classroom.marked import Marked
 from pipeline.classroom.mistakes import Mistake, SharedMistakes
 from pipeline.classroom.near_misses import NearMisses
+from pipeline.classroom.uploads import Uploads
+from pipeline.common.words import amount
 from pipeline.files.entries import Skipped, Unreadable
 from pipeline.judging.answer_keys import AnswerKeys, KeyedTest
 from pipeline.judging.group_scores import GroupScore
 from pipeline.judging.scheme import MarkingScheme
-from pipeline.judging.scores import Score, Scored, Scorer
+from pipeline.judging.scores import Score, Scored, Scorer, without_mark
 from pipeline.judging.verdict_rows import VerdictRows
 from pipeline.store.folder import RunFolder
 from pipeline.store.schemas import table_files
@@ -43,6 +45,9 @@ class GradeSummary:
     hardest: list[tuple[str, int, int]] = field(default_factory=list)  # file, case and failures
     failed_tests: Counter[str] = field(default_factory=Counter)
     absent: Collection[str] = ()  # who handed in nothing
+    withheld: dict[str, str] = field(default_factory=dict)  # why each has no score
+    uploads: list[str] = field(default_factory=list)  # where each file goes
+    warnings: list[str] = field(default_factory=list)  # which -q shows too
     hint: str | None = None
     skipped: list[Skipped] = field(default_factory=list)
     faults: int = 0  # what makes the exit code 1
@@ -61,10 +66,12 @@ class Gradebook:
     ) -> None:
         self._folder, self._task, self._keys, self._hand_ins = folder, task, keys, hand_ins
         self._scheme, self._adjustments, tests = scheme, adjustments, keys.marked
-        self._names = [test.name for test in tests]
-        self._scorer = scorer = Scorer(tests, scheme, task.grading, None)
+        self._names, roster = [test.name for test in tests], hand_ins.roster
+        self._scorer = scorer = Scorer(
+            tests, scheme, task.grading, roster.max_points if roster else None
+        )
         self._feedback = Feedback(tests, scheme, scorer.basis, lru_cache(64)(self._read_input))
-        self._hardest, self._near_misses = HardestCases(), NearMisses(tests)
+        self._hardest, self._near_misses = HardestCases(), NearMisses(tests, scheme)
         self._mistakes = SharedMistakes(self._names)
         problems = {str(test.task.name) if test.task else NO_PROBLEM for test in keys.tests}
         has_cases = any(test.knows_cases for test in tests)
@@ -77,7 +84,10 @@ class Gradebook:
             each.id: f"feedback/{names.claim(each.id)}" for each in hand_ins.submissions
         }
         tables = table_files(*TABLES, *(["group_scores"] if scorer.has_groups else []))
-        folder.check_free([*tables, *self._feedback_files.values()])
+        self._uploads = Uploads(roster, hand_ins.submissions) if roster and roster.upload else None
+        uploaded = roster.upload.instructions if roster and roster.upload else ()
+        self._summary.warnings += [roster.no_upload] if roster and roster.no_upload else []
+        folder.check_free([*tables, *self._feedback_files.values(), *uploaded])
 
     def _read_input(self, test: KeyedTest) -> bytes | None:
         try:
@@ -113,15 +123,27 @@ class Gradebook:
     def _add(self, marked: Marked) -> Scored:
         submission, marks = marked.submission, marked.marks
         scored = self._scorer.score(submission, marks)
+        if is_withheld := submission.withheld and all(
+            e.verdicts == {Verdict.MISSING} for e in marks
+        ):
+            scored = without_mark(scored)
         own = self._adjustments.get(submission.id, ())
         adjusted = adjust(scored.score, self._scheme.late_penalty, own)
         text = self._feedback.write(marked, adjusted, scored.groups, self._near_misses.find(marked))
         self._folder.write(self._feedback_files[submission.id], text)
         self._summary.scores.append(adjusted.score)
+        if is_withheld and adjusted.score.points is None:
+            self._summary.withheld[submission.id] = str(submission.withheld)
+        if self._uploads:
+            self._uploads.add(marked, adjusted, text)
+        points, most = adjusted.score.points or 0, adjusted.score.max_points
+        if own and most and points > most:
+            above = f"{amount(points)} of {amount(most)} points"
+            self._summary.warnings.append(f"--adjust gives {submission.id} {above}")
         if adjusted.changes:
             self._summary.changes[submission.id] = adjusted.changes
         self._note_checker_faults(marks)
-        self._mistakes.add(submission, marks)
+        self._mistakes.add(marked)
         failed = [
             (name, case, each.cases[case].verdict)
             for name, each in zip(self._names, marks, strict=True)
@@ -141,14 +163,26 @@ class Gradebook:
     def _is_fault(self, score: Score) -> bool:
         """A mark that the teacher has set by hand settles a JE."""
         is_wrong = score.files_passed < score.files_total or (score.score or 0) < 100
-        return score.points is None or (self._scheme.fail_on_wrong and is_wrong)
+        is_unjudged = score.points is None and score.submission not in self._summary.withheld
+        return is_unjudged or (self._scheme.fail_on_wrong and is_wrong)
 
     def finish(self, **facts: object) -> GradeSummary:
         summary, tests = self._summary, self._task.tests
         summary.faults = sum(map(self._is_fault, summary.scores))
+        if self._uploads:
+            summary.uploads, warnings = self._uploads.write(self._folder)
+            held = self._uploads.held_back
+            summary.warnings += [f"no grade is uploaded for {who}: {held[who]}" for who in held]
+            summary.warnings += warnings
+        else:
+            summary.warnings += [
+                f"{who} has no mark: {why}" for who, why in summary.withheld.items()
+            ]
         summary.hardest = self._hardest.ranked()
         summary.hint = self._near_misses.hint(self._hardest.attempts or 1)
-        summary.absent = {each.id for each in self._hand_ins.submissions if not each.files}
+        summary.absent = {
+            each.id for each in self._hand_ins.submissions if not (each.files or each.withheld)
+        }
         summary.skipped = tests.skipped + self._hand_ins.skipped
         self._folder.finish(
             solver=self._keys.solver_facts,
@@ -157,6 +191,7 @@ class Gradebook:
             has_cases=summary.has_cases,
             point_changes=summary.changes,
             absent=sorted(summary.absent),
+            not_uploaded=self._uploads.held_back if self._uploads else {},
             unchecked=self._keys.unchecked,
             left_out=self._keys.left_out,
             faults=summary.faults,

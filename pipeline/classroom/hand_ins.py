@@ -1,21 +1,24 @@
 """Finds the submissions under a path, and adds those on the roster who handed in nothing."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
+from pipeline.classroom.enrolment import apply_roster
 from pipeline.classroom.layout_names import Layout
-from pipeline.classroom.layouts import FileMatcher, SubmissionSet, group_submissions
-from pipeline.classroom.roster import apply_roster, read_roster
+from pipeline.classroom.layouts import PLATFORMS, FileMatcher, SubmissionSet, group_submissions
+from pipeline.classroom.lms.rosters import Roster
 from pipeline.common.errors import CasewiseError
+from pipeline.common.words import counted, listed
 from pipeline.files import naming
 from pipeline.files.text import Decoder
 from pipeline.files.walking import Walker, shown_path
-from pipeline.judging.submissions import assign_ids
+from pipeline.judging.submissions import Submission, assign_ids
 from pipeline.store import manifest
 from pipeline.store.folder import is_under_way
+
+_SAMPLE = 50
 
 
 def _is_our_run(folder: Path) -> bool:
@@ -31,12 +34,13 @@ def find_submissions(
     decoder: Decoder,
     *,
     layout: Layout,
-    roster_path: Path | None,
+    roster: Roster | None,
     ignored: Sequence[Path | None],
     largest_file: int,
+    has_work: Callable[[Submission], bool] | None,
 ) -> Iterator[SubmissionSet]:
-    roster = read_roster(roster_path, decoder) if roster_path else None
-    not_work = {os.path.realpath(each) for each in (*ignored, roster_path) if each}
+    """With `has_work`, stop if the layout is a guess that leaves most hand-ins without any."""
+    not_work = {os.path.realpath(each) for each in ignored if each}
 
     def reason_to_skip(folder: Path) -> str | None:
         if os.path.realpath(folder) in not_work:
@@ -58,10 +62,34 @@ def find_submissions(
         is_container = naming.is_archive(path.name) or path.is_dir()
         root = naming.without_archive_ending(path.name) if is_container else naming.owner(path.name)
         found = group_submissions(root, entries, folders, matcher, layout)
-        people = found.submissions if roster is None else apply_roster(found.submissions, roster)
+        if has_work and layout == "auto":
+            _stop_if_unknown(path, found, has_work)
+        people = (
+            apply_roster(found.submissions, roster, found.layout) if roster else found.submissions
+        )
         if not people:
             raise CasewiseError(
                 f"no submissions found in {shown_path(path)}; it should hold a folder, an archive "
                 "or a file for each person, and --layout overrides the guess"
             )
-        yield replace(found, submissions=assign_ids(people), skipped=walker.skipped + found.skipped)
+        yield SubmissionSet(
+            found.layout, assign_ids(people), walker.skipped + found.skipped, roster
+        )
+
+
+def _stop_if_unknown(
+    path: Path, found: SubmissionSet, has_work: Callable[[Submission], bool]
+) -> None:
+    hand_ins = [each for each in found.submissions if each.files]
+    sample = hand_ins[:: len(hand_ins) // _SAMPLE + 1]
+    lacking = [each for each in sample if not has_work(each)]
+    # A few folders of misnamed files are their owners' mistake, which feedback explains.
+    least = 2 if found.layout == "files" else 4
+    if found.layout in ("files", "folders") and len(lacking) >= max(least, len(sample) // 2 + 1):
+        names = listed([each.files[0].entry.name for each in lacking], 3)
+        raise CasewiseError(
+            f"{shown_path(path)} looks like no known layout: read as {found.layout}, it has "
+            f"{counted(len(hand_ins), 'submission')}, and most lack the work for the tests "
+            f"(it holds {names}); choose --layout folders or files for one person in each, single "
+            f"for one person in all, or one of {', '.join(PLATFORMS)}; --dry-run shows the pairing"
+        )

@@ -3,4 +3,7 @@
 from typing import Literal
 
 # With `folders`, each child folder, archive or loose file is a submission; with `files`, each file.
-Layout = Literal["auto", "folders", "files", "single", "moodle", "canvas", "gradescope", "icpc"]
+Layout = Literal[
+    "auto", "folders", "files", "single", "moodle", "canvas", "gradescope", "blackboard",
+    "brightspace", "github", "icpc",
+]  # fmt: skip

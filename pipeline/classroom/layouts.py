@@ -4,14 +4,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from pipeline.classroom import exports
-from pipeline.classroom.exports import CANVAS, GRADESCOPE_METADATA, MOODLE, Children
 from pipeline.classroom.layout_names import Layout
+from pipeline.classroom.lms import blackboard, brightspace, canvas, github, gradescope, moodle
+from pipeline.classroom.lms.downloads import Children, Grouped, Platform, is_file
+from pipeline.classroom.lms.rosters import Roster
 from pipeline.files import naming
 from pipeline.files.entries import Entry, Skipped
 from pipeline.judging.expectations import CATEGORIES
 from pipeline.judging.submissions import HandedIn, Submission
 
+# Canvas's names are the least particular, so it is tried last.
+PLATFORMS: dict[Layout, Platform] = {
+    "gradescope": gradescope,
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "brightspace": brightspace,
+    "github": github,
+    "canvas": canvas,
+}
 _NOBODYS_NAME = ("out", "output", "outputs", "answer", "answers", "results", "src", "data")
 
 
@@ -32,12 +42,16 @@ class FileMatcher(Protocol):
 
     def is_one_persons(self, paths: Sequence[str]) -> bool: ...
 
+    def has_work(self, submission: Submission) -> bool:
+        """Say whether it holds something to mark, or an archive that may."""
+
 
 @dataclass(frozen=True)
 class SubmissionSet:
     layout: Layout
     submissions: list[Submission]
     skipped: list[Skipped]
+    roster: Roster | None = None
 
 
 def group_submissions(
@@ -50,15 +64,15 @@ def group_submissions(
     skipped: list[Skipped] = []
     while True:
         children = _children(files, folders)
-        found = _detect_export(children, matcher) if layout == "auto" else layout
-        wrapper = _find_wrapper(children, found, matcher)
+        found = _detect_export(root, children, matcher) if layout == "auto" else layout
+        wrapper = _find_wrapper(root, children, found, matcher)
         if wrapper is None:
             break
         skipped += _skip(children, [child for child in children if child != wrapper])
         files = list(children[wrapper])
         folders = [each.partition("/")[2] for each in folders if each.startswith(f"{wrapper}/")]
         root = root if wrapper.lower() in _NOBODYS_NAME else naming.without_archive_ending(wrapper)
-    people, others = _group_export(children, found, matcher)
+    people, others = _group_export(root, children, found, matcher)
     rest = {child: children[child] for child in others}
     plain = _group_plain(root, rest, matcher, found, has_others=bool(people))
     return SubmissionSet(plain.layout, people + plain.submissions, skipped + plain.skipped)
@@ -72,53 +86,47 @@ def _children(files: Iterable[HandedIn], folders: Iterable[str]) -> Children:
     return children
 
 
-def _is_file(files: Sequence[HandedIn]) -> bool:
-    return bool(files) and not files[0].path
-
-
 def _is_container(name: str, files: Sequence[HandedIn]) -> bool:
     """Say whether a child is a folder or an archive, even one that couldn't be read."""
-    if not _is_file(files) or naming.is_archive(name) or naming.is_foreign_archive(name):
+    if not is_file(files) or naming.is_archive(name) or naming.is_foreign_archive(name):
         return True
     return files[0].entry.fault is not None and "." not in name
 
 
-def _detect_export(children: Children, matcher: FileMatcher) -> Layout:
-    if GRADESCOPE_METADATA in children:
-        return "gradescope"
-    if any(MOODLE.fullmatch(naming.without_archive_ending(child)) for child in children):
-        return "moodle"
-    flat = [name for name, files in children.items() if _is_file(files) or naming.is_archive(name)]
-    like_canvas = [name for name in flat if CANVAS.fullmatch(name)]
-    if 2 * len(like_canvas) >= len(children) and exports.is_canvas(like_canvas):
-        return "canvas"
-    folders = [child for child, files in children.items() if not _is_file(files)]
+def _detect_export(root: str, children: Children, matcher: FileMatcher) -> Layout:
+    for layout, platform in PLATFORMS.items():
+        if platform.recognises(root, children):
+            return layout
+    folders = [child for child, files in children.items() if not is_file(files)]
     categories = [child for child in folders if child in CATEGORIES]
     is_package = "accepted" in categories or 2 * len(categories) > len(folders)
     return "icpc" if is_package and matcher.is_program else "auto"
 
 
-def _find_wrapper(children: Children, layout: Layout, matcher: FileMatcher) -> str | None:
+def _find_wrapper(
+    root: str, children: Children, layout: Layout, matcher: FileMatcher
+) -> str | None:
     """Return the lone folder that holds all the submissions, if there is one."""
     if "problem.yaml" in children and "submissions" in children:
         return "submissions"
     content = [
         child
         for child, files in children.items()
-        if _is_container(child, files) or _is_work(child, matcher) or child == GRADESCOPE_METADATA
+        if _is_container(child, files) or _is_work(child, matcher) or child == gradescope.METADATA
     ]
-    if len(content) != 1 or not (files := children[lone := content[0]]) or _is_file(files):
+    if len(content) != 1 or not (files := children[lone := content[0]]) or is_file(files):
         return None
-    if layout not in ("auto", "folders", "files"):
-        return None if _detect_export(children, matcher) == layout else lone
     inside = _children(files, ())
     loose = [name for name, own in inside.items() if not _is_container(name, own)]
+    if layout not in ("auto", "folders", "files"):
+        is_clone = layout == "github" and loose and not github.recognises(lone, inside)
+        return None if is_clone or _detect_export(root, children, matcher) == layout else lone
     works = sum(_is_work(name, matcher) for name in loose)
     if layout == "folders":
         return None if works else lone
     is_sole_work = len(inside) == len(loose) and works <= 1
     are_parts = (matcher.is_named(f"{lone}/{file.path}") for file in files)
-    is_plain = layout == "auto" and _detect_export(inside, matcher) == "auto"
+    is_plain = layout == "auto" and _detect_export(lone, inside, matcher) == "auto"
     return None if is_plain and (is_sole_work or any(are_parts)) else lone
 
 
@@ -126,19 +134,17 @@ def _is_work(name: str, matcher: FileMatcher) -> bool:
     return matcher.is_plausible(name) and not matcher.is_clutter(name)
 
 
-def _group_export(children: Children, layout: Layout, matcher: FileMatcher) -> exports.Grouped:
-    if layout == "gradescope":
-        return exports.group_gradescope(children)
-    if layout in ("moodle", "canvas"):
-        return exports.group_by_pattern(children, MOODLE if layout == "moodle" else CANVAS)
+def _group_export(root: str, children: Children, layout: Layout, matcher: FileMatcher) -> Grouped:
+    if layout in PLATFORMS:
+        return PLATFORMS[layout].group(root, children)
     if layout != "icpc":
         return [], list(children)
-    categories = [child for child, files in children.items() if not _is_file(files)]
+    categories = [child for child, files in children.items() if not is_file(files)]
     people = [
         Submission(f"{category}/{name}", _own_files(name, files))
         for category in categories
         for name, files in _children(children[category], ()).items()
-        if not (_is_file(files) and matcher.is_clutter(name))
+        if not (is_file(files) and matcher.is_clutter(name))
     ]
     return people, [child for child in children if child not in categories]
 

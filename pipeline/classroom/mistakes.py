@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pipeline.checking.verdicts import Marks, Verdict
-from pipeline.common.digests import fingerprint
-from pipeline.judging.submissions import Submission
+from pipeline.checking.verdicts import Verdict
+from pipeline.classroom.marked import Marked
+from pipeline.common.digests import fingerprint, sha256
 
 _WRONG = (Verdict.WA, Verdict.PE, Verdict.EXTRA)
 
@@ -38,16 +38,22 @@ class SharedMistakes:
         self._members: dict[tuple[str, int], list[Member]] = defaultdict(list)
         self._hand_ins: dict[tuple[str, int], set[str]] = defaultdict(set)
 
-    def add(self, submission: Submission, marks: Sequence[Marks]) -> None:
-        wrong = [
-            (test, case, mark.got)
-            for test, own in zip(self._tests, marks, strict=True)
-            if own.cases or own.file
-            for case, mark in (*sorted(own.cases.items()), *((None, each) for each in own.file))
-            if mark.verdict in _WRONG and mark.got
-        ]
+    def add(self, marked: Marked) -> None:
+        submission, wrong, answers = marked.submission, [], []
+        for index, (test, own) in enumerate(zip(self._tests, marked.marks, strict=True)):
+            if not (own.cases or own.file):
+                continue
+            marks = (*sorted(own.cases.items()), *((None, each) for each in own.file))
+            found = [
+                (test, n, each.got) for n, each in marks if each.verdict in _WRONG and each.got
+            ]
+            wrong += found
+            answers += [repr((test, case, got.lower().split())) for _, case, got in found]
+            # A mark holds only the start of a long answer, and the first of the extra lines.
+            is_cut = any(case is None or "…" in got for _, case, got in found)
+            if is_cut and (printed := marked.printed(index)):
+                answers.append(sha256(b" ".join(printed.output.lower().split())))
         if wrong:
-            answers = [(test, case, got.lower().split()) for test, case, got in wrong]
             key = fingerprint(answers), len(wrong)
             self._members[key].append(Member(submission.id, *wrong[0]))
             self._hand_ins[key].add(submission.files[0].entry.location)  # a team's counts once

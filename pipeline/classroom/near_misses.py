@@ -9,22 +9,26 @@ from pipeline.checking.verdicts import Verdict
 from pipeline.classroom.marked import KEPT_BYTES, Marked, Printed
 from pipeline.common.words import counted
 from pipeline.judging.answer_keys import KeyedTest
+from pipeline.judging.scheme import MarkingScheme, Visibility
 
 _WRONG = (Verdict.WA, Verdict.PE, Verdict.MISSING, Verdict.EXTRA)
 
 
 class NearMisses:
-    def __init__(self, tests: Sequence[KeyedTest]) -> None:
-        self._tests, self._answers = tests, [test.key.text or b"" for test in tests]
+    def __init__(self, tests: Sequence[KeyedTest], scheme: MarkingScheme) -> None:
+        hidden = {name for name, how in scheme.visibilities.items() if how is Visibility.HIDDEN}
+        self._hidden = {index for index, test in enumerate(tests) if test.name in hidden}
+        self._answers = [test.key.text or b"" for test in tests]
         self._rivals = words_of([part or b"" for test in tests for part in test.key.parts[:100]])
-        self._options: Counter[str] = Counter()  # how many submissions each would help
+        self._options: list[list[str]] = []  # for each submission, those that would help it
 
     def find(self, marked: Marked) -> dict[int, NearMiss]:
         """Return them by the test's index. A checker's rejection may have any cause."""
         wrong = {
             index: printed
             for index, each in enumerate(marked.marks)
-            if not (each.passed or each.decision)
+            if (each.cases or each.file)
+            and not (each.passed or each.decision)
             and file_verdict(each) in _WRONG
             and (printed := marked.printed(index))
             and len(printed.output) < KEPT_BYTES
@@ -35,7 +39,7 @@ class NearMisses:
             if (miss := find_near_miss(self._answers[index], printed.output, self._rivals))
         }
         if options := [each.options for each in found.values() if each.options]:
-            self._options.update(each for each in options[0] if all(each in o for o in options))
+            self._options.append([each for each in options[0] if all(each in o for o in options)])
         return found | self._swapped(wrong)
 
     def _swapped(self, wrong: dict[int, Printed]) -> dict[int, NearMiss]:
@@ -48,21 +52,21 @@ class NearMisses:
                 "each holds the right answer to the other's test."
             )
             for index, other in meant.items()
-            if other is not None and other != index and meant[other] == index
+            if other is not None and other not in (index, *self._hidden) and meant[other] == index
         }
 
     def hint(self, submissions: int) -> str | None:
         """Name the option that would accept the most near misses, if they are many."""
-        exact = {name: count for name, count in self._options.items() if name != OTHER_TEXT}
-        option = max(exact, key=exact.__getitem__, default=OTHER_TEXT)
-        count, amid = self._options[option], self._options[OTHER_TEXT]
-        if max(count, amid) < min(2, submissions / 4):
+        counts = Counter(each for own in self._options for each in own if each != OTHER_TEXT)
+        option, count = next(iter(counts.most_common(1)), (OTHER_TEXT, 0))
+        rest = sum(OTHER_TEXT in own and (not count or option not in own) for own in self._options)
+        if count + rest < min(2, submissions / 4):
             return None
-        form = "amid prompts or other text" if amid else "in another spelling, such as 7.0 for 7"
-        opening = f"{counted(max(count, amid), 'submission')} gave right answers {form}"
-        if option == OTHER_TEXT:
-            return f"{opening}; {option} drops such text before comparing."
-        if count < amid:
-            return f"{opening}; {option} would accept {count:,}, and {OTHER_TEXT} drops any text."
-        opening += " or in another spelling" if 0 < amid < count else ""
-        return f"{opening}; {option} would accept them."
+        who = counted(count + rest, "submission")
+        remedies = [f"{option} would accept {f'{count:,} of them' if rest else 'them'}"] * bool(
+            count
+        )
+        remedies += [f"{OTHER_TEXT} drops text of your choice before comparing"] * bool(rest)
+        return (
+            f"{who} gave right answers amid prompts or in another form; {', and '.join(remedies)}."
+        )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 _WORD = re.compile(r"[0-9]+|[^\W\d_]+")
+_NUMBERED_WORD = re.compile(r"([^\W\d_]+)[0-9]+| \([0-9]+\)")
+_TEST_WORDS = {"test", "case", "t", "res", "sol", "solution", "myoutput"}
 _INPUT_WORDS = {"in", "input", "inputs"}
 _OUTPUT_WORDS = {"out", "output", "outputs", "ans", "answer", "answers", "result", "results"}
 
@@ -25,10 +27,15 @@ class NearNames:
         self._folder_words = {word for own in self._folders for word in own}
         self._known = self._folder_words.union(*self._stems)
 
+    def _unless_foreign(self, match: re.Match[str]) -> str:
+        """The numbers of `hw2`, `notes3` and a copy's ` (2)` are no test's."""
+        word = (match[1] or "").casefold()
+        return match[0] if word in self._known or word in _OUTPUT_WORDS | _TEST_WORDS else " "
+
     def tests_meant(self, path: str) -> list[int]:
         """Return the tests that agree with every number, and every known word, of the path."""
         folder, _, base_name = path.rpartition("/")
-        words = _words(base_name)
+        words = _words(_NUMBERED_WORD.sub(self._unless_foreign, base_name))
         if _INPUT_WORDS.intersection(words) and not _OUTPUT_WORDS.intersection(words):
             return []
         outside = {word for word in _words(folder) if word in self._folder_words}

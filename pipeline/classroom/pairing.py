@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 
+from pipeline.classroom.lms.canvas import latest_uploads, original_path
 from pipeline.classroom.near_names import NearNames
 from pipeline.files import naming
-from pipeline.judging.submissions import HandedIn
+from pipeline.judging.submissions import HandedIn, Submission
 
 _OUTPUT_ENDING = re.compile(
     r"(?:\.in)?\.(?:out|ans|a|output|answer)(?:\.txt)*$|(?<!\.in)(?:\.txt)+$"
 )
 _ANY_OUTPUT = re.compile(r"[^.]*|.*\.(out|ans|a|output|answer|txt|dat|log|res)", re.DOTALL)
 _ROLE_WORD = re.compile(r"^(?:input|output|answer|in|out|ans)[-_ .]?(?=[0-9]+$)")
-_RESUBMITTED = re.compile(r"-[0-9]+(?=(\.[^./0-9]+)*$)")
 _ROLE_FOLDERS = ("input", "inputs", "in", "output", "outputs", "out")
 
 
@@ -43,7 +43,14 @@ def wanted_name(test: str) -> str:
 
 
 def _folders(path: str) -> tuple[str, ...]:
-    return tuple(part for part in path.casefold().split("/")[:-1] if part not in _ROLE_FOLDERS)
+    return _folder_parts(path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=4096)
+def _folder_parts(folder: str) -> tuple[str, ...]:
+    return tuple(
+        part for part in folder.casefold().split("/") if part and part not in _ROLE_FOLDERS
+    )
 
 
 def _readings(stem: str) -> tuple[str, str, str]:
@@ -64,6 +71,7 @@ class Pairer:
 
     def __init__(self, tests: Sequence[str]) -> None:
         self._folders = [_folders(test) for test in tests]
+        self._last_folders = {own[-1] for own in self._folders if own}
         # From the strictest reading of a name to the loosest.
         self._by_stem: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
         self._stems: list[str] = []
@@ -92,7 +100,7 @@ class Pairer:
         return []
 
     def _fit(self, folders: tuple[str, ...], test: int) -> tuple[int, bool]:
-        shared = _count_common([folders[::-1], self._folders[test][::-1]])
+        shared = len(folders) and _count_common([folders[::-1], self._folders[test][::-1]])
         return shared, shared == len(self._folders[test])
 
     def is_plausible(self, name: str) -> bool:
@@ -100,7 +108,8 @@ class Pairer:
         return naming.role_of(bare) is not naming.Role.INPUT and bool(_ANY_OUTPUT.fullmatch(bare))
 
     def is_named(self, path: str) -> bool:
-        own = _folders(path)
+        if (own := _folders(path)) and own[-1] not in self._last_folders:
+            return False
         return any(self._folders[test][-len(own) :] == own for test in self._matches(path))
 
     def is_one_persons(self, paths: Sequence[str]) -> bool:
@@ -112,6 +121,16 @@ class Pairer:
             path.endswith(named[0].rpartition(".")[2]) and not self.is_clutter(path)
             for path in paths
         )
+
+    def has_work(self, submission: Submission) -> bool:
+        files = submission.files
+        if any(file.entry.fault or naming.is_foreign_archive(file.path) for file in files):
+            return True
+        is_loose = len(files) == 1 and submission.origin == files[0].path
+        if is_loose and len(self._folders) > 1:  # one file can't answer several tests
+            return False
+        pairing = self.pair(files)
+        return bool(pairing.outputs) or any(len(own) == 1 for own in pairing.ambiguous.values())
 
     def pair(self, files: Sequence[HandedIn], narrow: Narrow | None = None) -> Pairing:
         """`narrow` may tell by a file's content which of several tests it is for."""
@@ -128,7 +147,11 @@ class Pairer:
         for file in loose:
             name = file.path.rpartition("/")[2]
             if self.is_plausible(name) and not self.is_clutter(name):
-                tests = self._near(file.path) or self._matches(file.path)
+                tests = (
+                    self._near(file.path)
+                    or self._near(original_path(file))
+                    or self._matches(file.path)
+                )
                 tests = narrow(file, tests) if narrow and len(tests) > 1 else tests
                 if len(tests) == 1 and tests[0] not in pairing.outputs:
                     meant[tests[0]].append(file)
@@ -146,11 +169,11 @@ class Pairer:
     def _pair_by_names(self, files: Sequence[HandedIn]) -> Pairing:
         pairing = Pairing()
         candidates: dict[int, list[tuple[tuple[object, ...], HandedIn]]] = defaultdict(list)
-        depth = _count_common(_folders(file.path) for file in files if self._matches(file.path))
+        depth = _count_common({_folders(file.path) for file in files if self._matches(file.path)})
         for file in files:
             tests = self._matches(file.path)
             if not tests and file.upload is not None:
-                tests = self._matches(_RESUBMITTED.sub("", file.path, 1))
+                tests = self._matches(original_path(file))
             own = _folders(file.path)
             for test in tests:
                 by_path = self._folders[test] in (own, own[depth:])
@@ -166,6 +189,9 @@ class Pairer:
                 and not self.is_clutter(name)
             ]
         for test, ranked in candidates.items():
+            if len(ranked) == 1 and ranked[0][0][0]:
+                pairing.outputs[test] = ranked[0][1]
+                continue
             best = max((rank for rank, _ in ranked), default=(False,))
             equals = [file for rank, file in ranked if rank == best]
             chosen = latest_uploads(equals)
@@ -180,16 +206,3 @@ class Pairer:
         pairing.passed_over = [f for f in files if id(f) in fitting and id(f) not in known]
         pairing.unmatched = [file for file in files if id(file) not in fitting]
         return pairing
-
-
-def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:
-    """Drop the files that a later upload to Canvas, named with `-1` or the like, replaces."""
-
-    def replaces(later: HandedIn, earlier: HandedIn) -> bool:
-        new, old = (file.path.partition("/")[0].lower() for file in (later, earlier))
-        original = _RESUBMITTED.sub("", new, 1)
-        is_later = (later.upload or 0) > (earlier.upload or 0)
-        return is_later and original != new and original in (old, _RESUBMITTED.sub("", old, 1))
-
-    uploads = [file for file in files if file.upload is not None]
-    return [file for file in files if not any(replaces(other, file) for other in uploads)]

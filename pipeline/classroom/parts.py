@@ -1,6 +1,7 @@
 """An assignment of several problems, whose folders of tests are named like the programs."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -23,14 +24,31 @@ class Parts:
             )
         return name
 
-    def of_source(self, path: str) -> str | None:
-        """Return the part that the outermost such folder, or else the file, is named for."""
-        names = {bare(name): name for name in self.names}
-        steps = (bare(step) for step in PurePosixPath(path).with_suffix("").parts)
-        return next((names[step] for step in steps if step in names), None)
+    def assign(self, sources: Sequence[str]) -> dict[str, str]:
+        """Return the part of each source that is named for one, or lies in a folder that is."""
+        steps = {path: PurePosixPath(path).with_suffix("").parts for path in sources}
+        while len(set(steps.values())) > 1 and len({own[0] for own in steps.values()}) == 1:
+            inside = {path: own[1:] for path, own in steps.items()}
+            if not all(inside.values()) or len(set(self._assign(inside).values())) < 2:
+                break
+            steps = inside  # a wrapper folder may be named for the first problem
+        return self._assign(steps)
 
-    def count_in(self, sources: Iterable[str]) -> int:
-        return len(set(map(self.of_source, sources)) - {None})
+    def _assign(self, steps: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        named = {
+            path: next(filter(None, map(self.of_name, own)), None) for path, own in steps.items()
+        }
+        return {path: name for path, name in named.items() if name}
+
+    def of_name(self, name: str) -> str | None:
+        """`sum`, `Sum` and `hw1_sum` are named for `sum`."""
+        words = set(map(bare, re.split(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])", name)))
+        exact = [part for part in self.names if bare(part) == bare(name)]
+        found = exact or [part for part in self.names if bare(part) in words]
+        return found[0] if len(found) == 1 else None
+
+    def count_in(self, sources: Sequence[str]) -> int:
+        return len(set(self.assign(sources).values()))
 
 
 def possible_parts(tests: Sequence[str]) -> list[Parts]:

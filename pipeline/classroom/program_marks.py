@@ -76,6 +76,8 @@ def _mark(
         submission = submission.with_note("handed in nothing")
     if any(LEFT_OVER in (m.message or "") for file in marks.values() for m in file.cases.values()):
         submission = submission.with_note(f"some cases pass alone: {LEFT_OVER}")
+    for note in filter(None, (each.note for each in programs)):
+        submission = submission.with_note(note)
     if category := _broken_category(submission, marks, solution):
         submission = submission.with_note(f"doesn't belong in {category}")
 

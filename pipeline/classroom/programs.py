@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 
 from pipeline.checking.verdicts import Verdict
+from pipeline.classroom.lms.canvas import latest_uploads, original_path
 from pipeline.classroom.outputs import broken_parts
-from pipeline.classroom.pairing import latest_uploads
 from pipeline.classroom.parts import Parts
-from pipeline.common.words import listed
+from pipeline.classroom.sheets import bare
+from pipeline.common.words import as_bytes, listed
 from pipeline.files import naming
 from pipeline.files.entries import Unreadable
 from pipeline.files.text import Decoder
@@ -56,14 +57,19 @@ class SourceFiles:
         """Numbers name people as often as problems, so they don't count."""
         folder = path.partition("/")[0]
         is_source = self.is_plausible(path) and not folder.isdigit()
-        return is_source and any(each.of_source(f"{folder}.x") for each in self.parts)
+        return is_source and any(bare(folder) in map(bare, each.names) for each in self.parts)
 
     def is_plausible(self, name: str) -> bool:
         return self.languages.of(name) is not None or other_language(name) is not None
 
     def is_one_persons(self, paths: Sequence[str]) -> bool:
         named = [path for path in paths if self.is_plausible(path) and not path[:1].isdigit()]
-        return any(each.count_in(named) > 1 for each in self.parts)
+        stems = {bare(PurePosixPath(path).stem) for path in named}
+        return any(len(stems.intersection(map(bare, each.names))) > 1 for each in self.parts)
+
+    def has_work(self, submission: Submission) -> bool:
+        files = submission.files
+        return any(self.is_plausible(file.path) for file in files) or bool(broken_parts(files))
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,7 @@ class Program:
     source: Source | NoProgram
     part: str | None = None  # the folder of tests that it answers, if not all
     passed_over: Sequence[str] = ()
+    note: str | None = None
 
 
 def own_solutions(submissions: Sequence[Submission], task: Task) -> dict[str, PackageSolution]:
@@ -85,7 +92,7 @@ def own_solutions(submissions: Sequence[Submission], task: Task) -> dict[str, Pa
 
 
 def source_paths(submission: Submission, languages: Languages) -> list[str]:
-    paths = (file.path for file in submission.files)
+    paths = (path for file in submission.files for path in {file.path, original_path(file)})
     return [path for path in paths if languages.of(path) and not is_generated(path)]
 
 
@@ -111,21 +118,28 @@ class ProgramFinder:
             ]
         if self.parts and self.parts.count_in(chosen or sources):
             return self._for_parts(self.parts, chosen or sources, files)
-        return [self._program(None, chosen, files)]
+        program = self._program(None, chosen, files)
+        if self.parts and isinstance(program.source, Source):
+            note = f"no program is named for {listed(self.parts.names)}, so one ran on all tests"
+            return [replace(program, note=note)]
+        return [program]
 
     def _for_parts(self, parts: Parts, sources: Sequence[str], files: Files) -> list[Program]:
-        owned = {
-            name: [path for path in sources if parts.of_source(path) == name]
-            for name in parts.names
-        }
+        leftovers = find_leftovers(files, self.languages)
+        homes = parts.assign([path for path in sources if path not in leftovers])
+        owned = {name: [path for path in homes if homes[path] == name] for name in parts.names}
+        for name, own in owned.items():  # `sum.py` beats `sum_old.py` beside it
+            exact = [path for path in own if bare(PurePosixPath(path).stem) == bare(name)]
+            is_loose = all(bare(name) not in map(bare, PurePosixPath(p).parts[:-1]) for p in own)
+            owned[name] = exact if exact and is_loose else own
         used = {p for own in owned.values() for p in with_helpers(own, files, self.languages)}
-        used |= set(find_leftovers(files, self.languages))
+        used |= {*leftovers, *homes}
         spare = [path for path in sources if path not in used]
         if len(lacking := [name for name, own in owned.items() if not own]) == 1:
             owned[lacking[0]] = spare  # whatever it is called, it can be for nothing else
         programs = []
         for name, own in owned.items():
-            near = {p: text for p, text in files.items() if parts.of_source(p) in (name, None)}
+            near = {p: text for p, text in files.items() if homes.get(p, name) == name}
             absent = NoProgram(Verdict.MISSING, f"no program for {name}; give it that name")
             # One problem's script may import another's.
             shared = near | {p: files[p] for p in sources if "/" not in p}
@@ -150,6 +164,21 @@ class ProgramFinder:
         considered = own if part else files
         return Program(source, part, [p for p in considered if languages.of(p) and p not in ran])
 
+    def _as_meant(self, file: HandedIn, texts: dict[HandedIn, bytes]) -> HandedIn:
+        """A `-1` that a test's folder, `--source` or an #include has too is not Canvas's."""
+        if original_path(file) == file.path:
+            return file
+        is_meant = (
+            (self.parts and bare(PurePosixPath(file.path).stem) in map(bare, self.parts.names))
+            or (
+                self.glob
+                and _is_chosen(file.path, self.glob)
+                and not _is_chosen(original_path(file), self.glob)
+            )
+            or any(as_bytes(f'{file.path}"') in text for text in texts.values())
+        )
+        return replace(file, upload=None) if is_meant else file
+
     def _read(self, submission: Submission) -> Files | NoProgram:
         """Read the sources and headers, of which at least one is a source."""
         if not submission.files:
@@ -163,14 +192,19 @@ class ProgramFinder:
         ]
         if len(code) > _MAX_SOURCE_FILES:
             return NoProgram(Verdict.CE, f"more than the limit of {_MAX_SOURCE_FILES} source files")
-        files: dict[str, bytes] = {}
-        for file in latest_uploads(code):
+        texts: dict[HandedIn, bytes] = {}
+        for file in code:
             try:
                 # Compilers stop at a byte-order mark, UTF-16, or a comment in a legacy code page.
-                text = self.decoder.decode(file.entry.read(MAX_SOURCE_BYTES), file.entry.name)
+                texts[file] = self.decoder.decode(
+                    file.entry.read(MAX_SOURCE_BYTES), file.entry.name
+                )
             except Unreadable as error:
                 return NoProgram(Verdict.UNREADABLE, f"{file.path} {error}")
-            if files.setdefault(file.path, text) != text:
+        texts = {self._as_meant(file, texts): text for file, text in texts.items()}
+        files: dict[str, bytes] = {}
+        for file in latest_uploads(list(texts)):
+            if files.setdefault(original_path(file), texts[file]) != texts[file]:
                 return NoProgram(Verdict.AMBIGUOUS, f"{file.path} was handed in twice")
         if not any(map(languages.of, files)):
             return _why_no_source(submission.files, languages)

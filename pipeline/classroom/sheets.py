@@ -8,11 +8,33 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.words import as_bytes, as_text
 from pipeline.files.text import Decoder, looks_binary, with_plain_spaces
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
+
+def bare(text: str) -> str:
+    """Keep letters and digits, without case and accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
+
+
+# Headings as `bare` leaves them, the most telling first.
+ID_HEADINGS = (
+    "lmsid", "id", "identifier", "sid", "studentid", "userid", "idnumber", "sisuserid", "学号",
+    "orgdefinedid", "submission", "username", "login", "sisloginid", "githubusername", "email",
+    "emailaddress",
+)  # fmt: skip
+TEAM_HEADINGS = ("team", "teamname")
+GROUP_HEADINGS = (
+    *TEAM_HEADINGS, "group", "groupname", "gruppe", "groupe", "grupo", "gruppo", "groep", "grupa",
+    "grup", "grupp", "ryhma", "skupina", "группа", "група", "小组", "群組",
+    *map(bare, ("グループ", "그룹")),
+)  # fmt: skip
 _TITLE_ROWS = 10
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)")
@@ -65,11 +87,6 @@ class Sheet:
         return codecs.BOM_UTF8 * self.has_mark + as_bytes(text.getvalue())
 
 
-def bare(text: str) -> str:
-    """Keep letters and digits, without case and accents."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
-
-
 def read_number(text: str) -> float | None:
     """Read a number with either decimal sign."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
@@ -97,15 +114,34 @@ def read_sheet(
         headed = {d: rows[depth:] for d, rows in readings.items() if rows[depth:]}
         if found := [delimiter for delimiter, rows in headed.items() if is_header(rows)]:
             delimiter = max(found, key=lambda each: len(headed[each][0].cells))
+            _check_quotes(path, text, delimiter)
             return Sheet(path, headed[delimiter][0], headed[delimiter][1:], delimiter, *manner)
     delimiter = max(readings, key=lambda d: max((len(row.cells) for row in readings[d]), default=0))
     return Sheet(path, None, readings[delimiter], delimiter, *manner)
 
 
-def _read_rows(text: str, delimiter: str) -> list[Row]:
+def _check_quotes(path: Path, text: str, delimiter: str) -> None:
+    """A quote that isn't closed would swallow the rows after it."""
+    reader, line = _reader(text, delimiter, strict=True), 0
+    try:
+        for _ in reader:
+            line = reader.line_num
+    except csv.Error:
+        raise CasewiseError(
+            f"{path}: line {line + 1} has a quote that doesn't close at the end of its cell; "
+            'close it, and write "" for a quote within a cell'
+        ) from None
+
+
+def _reader(text: str, delimiter: str, *, strict: bool = False) -> "Reader":
     is_spaced = re.search(rf'{re.escape(delimiter)} +"[^"]', text) is not None  # typed by hand
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_spaced
-    )
+    if strict:  # spaces after a closing quote do no harm
+        text = re.sub(r'" +(?=[\r\n,;]|$)', '"', text)
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=strict)
+
+
+def _read_rows(text: str, delimiter: str) -> list[Row]:
+    reader = _reader(text, delimiter)
     rows = (Row(reader.line_num, tuple(cells)) for cells in reader)
     return [row for row in rows if any(row.texts)]

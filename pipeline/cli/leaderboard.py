@@ -28,7 +28,11 @@ def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool
         ]
         terminal.table(("Submission", "Test", "Handed in", ""), rows, "<<<~")
         return 0
-    unjudged = [f"{each.submission}: {each.note}" for each in summary.scores if each.points is None]
+    unjudged = [
+        f"{each.submission}: {each.note}"
+        for each in summary.scores
+        if each.points is None and each.submission not in summary.withheld
+    ]
     terminal.faults(
         unjudged, len(unjudged), verbose=verbose, where=str(summary.folder / "scores.csv")
     )
@@ -43,6 +47,10 @@ def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool
         terminal.skipped(summary.skipped, verbose=verbose)
         terminal.say(f"Gradebook: {summary.folder / 'scores.csv'}; each case is in verdicts.csv")
         terminal.say(f"Feedback: {summary.folder / 'feedback'}")
+        for line in summary.uploads:
+            terminal.say(line)
+    for warning in summary.warnings:
+        terminal.warn(warning)
     return 1 if summary.faults else 0
 
 
@@ -67,7 +75,7 @@ def _print_mistakes(summary: "GradeSummary", *, verbose: bool) -> None:
         first, names = each.members[0], [member.submission for member in each.members]
         where = place(first.file, first.case if summary.has_cases else None)
         more = f", and {counted(each.answers - 1, 'more wrong answer')}" if each.answers > 1 else ""
-        terminal.say(f"  {len(names):,} gave {quoted(first.got, 24)} on {where}{more}")
+        terminal.say(f"  {len(names):,} gave {quoted(_cut(first.got, 30))} on {where}{more}")
         terminal.say(f"    {listed(names, len(names) if verbose else 3)}")
     if summary.hint:
         terminal.say(summary.hint)
@@ -103,10 +111,8 @@ def _print_scores(summary: "GradeSummary", *, verbose: bool) -> None:
     terminal.say()
 
 
-def _cut(note: str) -> str:
-    return (
-        note if len(note) <= _NOTE_CHARACTERS else f"{note[:_NOTE_CHARACTERS].rpartition(' ')[0]} …"
-    )
+def _cut(text: str, most: int = _NOTE_CHARACTERS) -> str:
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]} …"
 
 
 def _print_hardest(summary: "GradeSummary") -> None:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pipeline.checking.verdicts import Marks, Verdict
@@ -104,7 +104,7 @@ class Scorer:
             "files_total": [1] * len(marks),
             "score": [n and 100 * n / w for n, w in zip(earned, self._weights, strict=True)],
         }
-        notes = [*submission.notes, *self._notes(marks)]
+        notes = [*submission.notes, *(self._notes(marks) if submission.files else ())]
         score: float | None
         if self._grading:
             score, points, groups = self._by_package(self._grading, submission.id, marks, notes)
@@ -181,6 +181,12 @@ class Scorer:
             note if len(names) == len(marks) > 1 else f"{note} ({listed(names, 3)})"
             for note, names in list(files.items())[:5]
         ]
+
+
+def without_mark(scored: Scored) -> Scored:
+    files = scored.files | {"score": [None] * len(scored.files["score"])}
+    groups = [replace(each, points=None) for each in scored.groups]
+    return Scored(replace(scored.score, score=None, points=None), files, groups)
 
 
 def _fitting_unit(tests: Sequence[KeyedTest]) -> str:

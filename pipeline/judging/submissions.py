@@ -28,7 +28,8 @@ class Submission:
     email: str | None = None
     aliases: Sequence[str] = ()  # its other names and ids, on the platform or the roster
     team: str | None = None  # the group whose work it is
-    withheld: str | None = None  # why it gets no mark, though that is not the student's fault
+    roster_line: int | None = None
+    withheld: str | None = None  # why it gets no mark, rather than 0, if no test finds its work
     id: str = ""  # unique; see `assign_ids`
 
     def with_note(self, note: str) -> "Submission":

@@ -9,7 +9,10 @@ from pipeline.classroom.adjustments import read_adjustments
 from pipeline.classroom.gradebook import Gradebook
 from pipeline.classroom.hand_ins import find_submissions
 from pipeline.classroom.layouts import FileMatcher, SubmissionSet
+from pipeline.classroom.roster import read_roster
+from pipeline.common.errors import CasewiseError
 from pipeline.common.progress import Progress
+from pipeline.common.words import listed
 from pipeline.engine.backend import Backend
 from pipeline.judging.answer_keys import AnswerKeys, build_keys
 from pipeline.judging.loose_keys import describe_loosening
@@ -22,14 +25,21 @@ from pipeline.tasks.task import Task
 def open_hand_ins(
     options: Options, paths: list[Path], task: Task, matcher: FileMatcher, largest_file: int
 ) -> AbstractContextManager[SubmissionSet]:
+    path, assignment = as_path(options["roster"]), options["assignment"]
+    roster = read_roster(path, task.tests.decoder, assignment) if path else None
+    if assignment is not None and not (roster and roster.platform == "canvas"):
+        raise CasewiseError(
+            "--assignment names a column of a Canvas gradebook; give that as --roster"
+        )
     return find_submissions(
         paths[1],
         matcher,
         task.tests.decoder,
         layout=options["layout"],
-        roster_path=as_path(options["roster"]),
-        ignored=[paths[0], *(as_path(options[name]) for name in ("out", "config", "adjust"))],
+        roster=roster,
+        ignored=[paths[0], path, *(as_path(options[name]) for name in ("out", "config", "adjust"))],
         largest_file=largest_file,
+        has_work=None if options["dry_run"] else matcher.has_work,
     )
 
 
@@ -76,4 +86,10 @@ def open_gradebook(
             "--late-penalty costs nobody anything, as nothing says who was late; "
             "give the roster a column named late"
         )
+    if found.roster and not found.roster.upload:
+        strangers = [each.id for each in found.submissions if each.roster_line is None]
+        if strangers:
+            progress.warn(f"not matched with the roster: {listed(strangers, 5)}")
+    if borrowed := [e.id for e in found.submissions if any("handed in by" in n for n in e.notes)]:
+        progress.warn(f"by the roster's groups, {listed(borrowed, 5)} got another member's mark")
     return Gradebook(folder, task, keys, found, scheme, adjustments)

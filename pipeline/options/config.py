@@ -1,5 +1,6 @@
 """`--config`: an assignment's options and groups of tests, in TOML."""
 
+import os
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
@@ -67,7 +68,7 @@ def _read(path: Path, decoder: Decoder) -> dict[str, Any]:
         kind, option = _DECLARED[name]
         check_value(f"{path}: {_spelt(name)}", value, kind, option)
         if kind == PathLike | None and (name != "problem" or _is_file_name(value)):
-            settings[name] = str(path.parent / Path(value).expanduser())
+            settings[name] = str(path.parent / os.path.expanduser(value))  # noqa: PTH111
     groups = [
         _typed(each, _GROUP_KEYS, f"{path}: in group {n},") for n, each in enumerate(groups, 1)
     ]

@@ -156,7 +156,10 @@ class GradeOptions(TestOptions, ComparisonOptions, SandboxOption, total=False):
         Layout, _grading("How submissions are laid out: {}.", "LAYOUT", default="auto")
     ]
     dry_run: Annotated[bool, _grading("Print which files belong to whom, and stop.")]
-    roster: Annotated[PathLike | None, _grading("A class list; the absent get 0.", "CSV")]
+    roster: Annotated[
+        PathLike | None, _grading("A class list, Moodle worksheet or Canvas gradebook.", "CSV")
+    ]
+    assignment: Annotated[str | None, _grading("The Canvas column to fill in.", "TITLE")]
     score_by: Annotated[
         Unit, _grading("What counts: {}.", "UNIT", shown="cases, if they are known")
     ]

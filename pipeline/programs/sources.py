@@ -93,7 +93,7 @@ class Source(Shared):
 
     def required_stem(self, path: str) -> str | None:
         """The name that the language demands for this file, from what it declares at the top."""
-        code = _code(self.files[path]) if self.language.file_name else ""
+        code = without_comments(self.files[path]) if self.language.file_name else ""
         for match in re.finditer(self.language.file_name, code) if code else ():
             if code.count("{", 0, match.start()) == code.count("}", 0, match.start()):
                 return match[1][:100]
@@ -112,7 +112,7 @@ def included(text: bytes) -> list[str]:
     return _INCLUDED.findall(as_text(text))
 
 
-def _code(text: bytes) -> str:
+def without_comments(text: bytes) -> str:
     return _COMMENT_OR_TEXT.sub(" ", as_text(text))
 
 
@@ -142,7 +142,7 @@ def source_of(files: Files, languages: Languages, main: str | None = None) -> So
 def is_entry(path: str, files: Files, languages: Languages) -> bool:
     """Say whether a source could start the program: it has a `main`, or no other imports it."""
     if (language := languages.of(path)) and language.entry:
-        return re.search(language.entry, _code(files[path])) is not None
+        return re.search(language.entry, without_comments(files[path])) is not None
     code, stem = list(filter(languages.of, files)), re.escape(PurePosixPath(path).stem)
     mention = re.compile(
         rf"(?m)(?:^\s*(?:import|from|use|require|mod)\b|\brequire\(|\bfrom\s*[\"']).*\b{stem}\b"

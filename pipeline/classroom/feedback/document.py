@@ -73,7 +73,8 @@ class Feedback:
 
     def _first_thing(self, marked: Marked, failed: Sequence[TestReport]) -> Iterator[str]:
         if not marked.submission.files:
-            yield marked.submission.withheld or "We found nothing that you handed in."
+            withheld = marked.submission.withheld
+            yield "Not marked yet." if withheld else "We found nothing that you handed in."
             return
         if not failed:
             yield "Every test passed."

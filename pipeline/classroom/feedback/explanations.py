@@ -62,7 +62,7 @@ _ERRORS = {
     "Read the input as the task says, usually from standard input.",
     r"FileNotFound|NoSuchFile|ENOENT": "It opens a file that is not there. Read the input as the "
     "task says, usually from standard input.",
-    r"EOFError|NoSuchElementException": "It tries to read more input than the test has.",
+    r"EOFError|NoSuchElementException.*\n.*Scanner": "It reads more input than the test has.",
     r"ValueError: (invalid literal|could not convert)|NumberFormatException|InputMismatch": (
         "It reads something as one number that is not one, such as a line of several numbers."
     ),

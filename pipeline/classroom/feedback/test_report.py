@@ -12,12 +12,12 @@ from pipeline.checking.near_misses import NearMiss
 from pipeline.checking.verdicts import Mark, Marks, Verdict
 from pipeline.classroom.feedback.explanations import VERDICTS, explain_crash
 from pipeline.classroom.marked import Printed
-from pipeline.common.words import amount, as_text, shortened
+from pipeline.common.words import amount, as_text, quoted, shortened
 from pipeline.judging.answer_keys import KeyedTest
 from pipeline.judging.scheme import Visibility
 
 _LINES_SHOWN, _LINE_CHARACTERS, _WRONG_LINES_SHOWN = 30, 200, 3
-_BLOCK_BYTES = 1 << 16
+_BLOCK_BYTES, _QUOTED_CHARACTERS = 1 << 16, 100
 _BUILD_FOLDER = re.compile(r'(?<=File ")/[^"\n]*/|(?<![\w/.])/build/')
 
 
@@ -101,7 +101,7 @@ class TestReport:
 
         def group_key(position: tuple[int, int]) -> tuple[int, str]:
             index, case = position
-            each = self._as_written(marks.cases[case])
+            each = self._as_written(case, marks.cases[case])
             expected = key.shown(case) if shows_expected else None
             return case - index if each.got is None else -case, describe_mark(each, expected)
 
@@ -119,11 +119,19 @@ class TestReport:
             place = f"{unit}s {first}–{others[-1]}: " if others else f"{unit} {first}: "
             yield f"  {place if len(key.parts) > 1 else ''}{text}"
 
-    def _as_written(self, each: Mark) -> Mark:
+    def _as_written(self, case: int, each: Mark) -> Mark:
         """Quote the whole line, label and all, unless it holds many answers."""
         if not (each.line and each.got and each.line <= len(self._output_lines)):
             return each
         line = as_text(self._output_lines[each.line - 1].strip())
+        if len(each.got) > _QUOTED_CHARACTERS and each.verdict is Verdict.WA and not each.message:
+            return Mark(
+                each.verdict,
+                each.got,
+                _first_difference(
+                    self.test.key.label_text(case) + (self.test.key.parts[case - 1] or b""), line
+                ),
+            )
         if not line.endswith(each.got) or len(line) > len(each.got) + 40:
             return each
         return Mark(each.verdict, line, each.message)
@@ -132,6 +140,16 @@ class TestReport:
     def _output_lines(self) -> list[bytes]:
         last = max((each.line or 0 for each in self.marks.cases.values()), default=0)
         return self.printed.output.split(b"\n", last)[:last] if self.printed else []
+
+
+def _first_difference(expected: bytes, line: str) -> str | None:
+    """Place the fault in a long line of as many words. A tolerance may excuse a decimal."""
+    got, wanted = line.split(), as_text(expected).split()
+    if len(got) != len(wanted):
+        return None
+    pairs = enumerate(zip(wanted, got, strict=True), 1)
+    place, (right, word) = next(((n, p) for n, p in pairs if p[0] != p[1]), (0, (".", "")))
+    return None if "." in right else f"it first differs at word {place:,}, {quoted(word)}"
 
 
 def _block(title: str, text: str, *, keeps_end: bool = False) -> Iterator[str]:

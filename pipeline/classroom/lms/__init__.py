@@ -1,0 +1,1 @@
+"""A module for each learning platform: it reads the download, and writes what goes back."""
