@@ -334,3 +334,38 @@ def test_the_reference_downloads():
             cases / name / "tests", cases / name / "subs", problem="none", roster=roster
         )
         assert run.scores["score"].to_list() == scores, name
+
+
+@pytest.mark.parametrize(
+    ("files", "groups", "expected"),
+    [
+        (["teamroybo_42_1"], ("Team Roy Bo", "Team Roy Bo", "B"), {41: 10, 42: 10, 43: 0}),
+        (["team_1_42_7001"], ("Team_1", "Team_1", "Team_2"), {41: 10, 42: 10, 43: 0}),
+        (["roybobby_42_1", "deecy_43_2"], ("A", "A", "A"), {41: 0, 42: 10, 43: 10}),
+        (["group11_41_1"], ("Group 1.1", "Group 11", "B"), {41: 10, 42: 0, 43: 0}),
+        (["roybobby_77_1", "deecy_43_2"], (), {41: 0, 43: 10}),
+    ],
+)
+def test_no_canvas_grade_is_anothers_and_no_members_is_lost(files, groups, expected):
+    save([row for row in gradebook(extra=groups) if row[0] != "Ex, Di"])
+    write({f"{name}_work.zip": zipped(RIGHT) for name in files}, "class")
+    assert (
+        canvas_imports(grade(roster="roster.csv", assignment="56").path / "canvas.csv")[1]
+        == expected
+    )
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        "id,name,Section,Year,Major (code)\ns1,Ann,A,2026,CS\ns2,Bo,A,2026,CS",
+        "id,name,Grade (HW1),Grade (HW2)\ns1,Ann,1,2\ns2,Bo,3,4",
+        "Name,ID,Section,Quiz (10)\nAnn,1,A,3\nBo,2,A,4",
+    ],
+)
+def test_a_plain_roster_is_not_taken_for_a_platforms(roster):
+    write({"roster.csv": roster})
+    hand_in("Ann/", RIGHT)
+    run = grade(roster="roster.csv")
+    assert column(run, "points") == {"Ann": 100, "Bo": 0}
+    assert not {"moodle.csv", "canvas.csv"} & set(tree(run.path))

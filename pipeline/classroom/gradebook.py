@@ -11,6 +11,7 @@ from pipeline.checking.marking import accept_pe
 from pipeline.checking.messages import describe_decision
 from pipeline.checking.verdicts import Marks, Verdict
 from pipeline.classroom.adjustments import Adjustment, adjust
+from pipeline.classroom.enrolment import BORROWED
 from pipeline.classroom.feedback.document import Feedback
 from pipeline.classroom.feedback.names import FeedbackNames
 from pipeline.classroom.layouts import SubmissionSet
@@ -18,7 +19,7 @@ from pipeline.classroom.marked import Marked
 from pipeline.classroom.mistakes import Mistake, SharedMistakes
 from pipeline.classroom.near_misses import NearMisses
 from pipeline.classroom.uploads import Uploads
-from pipeline.common.words import amount
+from pipeline.common.words import amount, listed
 from pipeline.files.entries import Skipped, Unreadable
 from pipeline.judging.answer_keys import AnswerKeys, KeyedTest
 from pipeline.judging.group_scores import GroupScore
@@ -87,6 +88,9 @@ class Gradebook:
         self._uploads = Uploads(roster, hand_ins.submissions) if roster and roster.upload else None
         uploaded = roster.upload.instructions if roster and roster.upload else ()
         self._summary.warnings += [roster.no_upload] if roster and roster.no_upload else []
+        if shared := [e.id for e in hand_ins.submissions if any(BORROWED in n for n in e.notes)]:
+            warning = f"by the roster's groups, {listed(shared, 5)} got another member's mark"
+            self._summary.warnings.append(warning)
         folder.check_free([*tables, *self._feedback_files.values(), *uploaded])
 
     def _read_input(self, test: KeyedTest) -> bytes | None:
@@ -190,7 +194,6 @@ class Gradebook:
             scored_by=summary.basis,
             has_cases=summary.has_cases,
             point_changes=summary.changes,
-            absent=sorted(summary.absent),
             not_uploaded=self._uploads.held_back if self._uploads else {},
             unchecked=self._keys.unchecked,
             left_out=self._keys.left_out,

@@ -84,7 +84,10 @@ def _stop_if_unknown(
     sample = hand_ins[:: len(hand_ins) // _SAMPLE + 1]
     lacking = [each for each in sample if not has_work(each)]
     # A few folders of misnamed files are their owners' mistake, which feedback explains.
-    least = 2 if found.layout == "files" else 4
+    are_nested = all(
+        len({f.path.partition("/")[0] for f in e.files if "/" in f.path}) > 1 for e in lacking
+    )
+    least = 2 if found.layout == "files" or are_nested else 4
     if found.layout in ("files", "folders") and len(lacking) >= max(least, len(sample) // 2 + 1):
         names = listed([each.files[0].entry.name for each in lacking], 3)
         raise CasewiseError(

@@ -32,16 +32,21 @@ def may_be(person: Person, name: str) -> bool:
     )
 
 
+def is_within(person: Person, name: str) -> bool:
+    """Say whether each word of the person's name is in this one, as `Bob Ray` is in `raybobby`."""
+    return all(word in bare(name) for word in _words(person.name))
+
+
 def is_named(person: Person, name: str) -> bool:
     """Say whether this is the person's whole name, with a middle name or a group's at most."""
     own, other = set(_words(person.name)), set(_words(name))
-    is_within = bare(name).endswith(bare(person.name)) or (
+    is_part = bare(name).endswith(bare(person.name)) or (
         len(own & other) > 1 and (own <= other or other <= own)
     )
     # A zip's names may have been read in the wrong code page.
     letters = {re.sub(r"[^A-Za-z]", "", each) for each in (person.name, name)}
     is_garbled = not name.isascii() and len(letters) == 1 and len(min(letters)) > 3
-    return bare(name) in _spellings(person.name) or is_within or is_garbled
+    return bare(name) in _spellings(person.name) or is_part or is_garbled
 
 
 class Matcher:

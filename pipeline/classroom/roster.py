@@ -1,6 +1,7 @@
 """Reads a class list: a platform's own, or any sheet with names or ids."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pipeline.classroom.lms import canvas, github, moodle
@@ -47,7 +48,11 @@ def _is_header(rows: Sequence[Row]) -> bool:
 def _read_plain(sheet: Sheet) -> Roster:
     people = filter(None, (_read_person(sheet, row) for row in sheet.rows))
     distinct = {(each.name, each.ids or id(each)): each for each in people}
-    return Roster(list(distinct.values()), has_teams=sheet.column(*TEAM_HEADINGS) is not None)
+    roster = Roster(list(distinct.values()), has_teams=sheet.column(*TEAM_HEADINGS) is not None)
+    if any("Points Possible" in row.texts for row in sheet.rows[:3]):
+        remedy = "to get canvas.csv, keep the columns in the order of Canvas's export"
+        return replace(roster, no_upload=f"{sheet.path} is read as a plain list; {remedy}")
+    return roster
 
 
 def _read_person(sheet: Sheet, row: Row) -> Person | None:

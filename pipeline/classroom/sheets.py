@@ -89,6 +89,8 @@ class Sheet:
 
 def read_number(text: str) -> float | None:
     """Read a number with either decimal sign."""
+    if grouped := re.fullmatch(r"\d{1,3}([,. ])\d{3}(?!\1)[.,]\d+", text):  # 1,000.00
+        text = text.replace(grouped[1], "")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 

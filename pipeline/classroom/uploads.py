@@ -61,4 +61,4 @@ class Uploads:
             f"to {platform}: {place}."
             for name, place in upload.instructions.items()
         ]
-        return lines, warnings
+        return lines if count else [], warnings

@@ -90,6 +90,4 @@ def open_gradebook(
         strangers = [each.id for each in found.submissions if each.roster_line is None]
         if strangers:
             progress.warn(f"not matched with the roster: {listed(strangers, 5)}")
-    if borrowed := [e.id for e in found.submissions if any("handed in by" in n for n in e.notes)]:
-        progress.warn(f"by the roster's groups, {listed(borrowed, 5)} got another member's mark")
     return Gradebook(folder, task, keys, found, scheme, adjustments)

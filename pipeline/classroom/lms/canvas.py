@@ -21,6 +21,10 @@ from pipeline.judging.submissions import HandedIn, Submission
 _WORK = r"_(?:(?P<kind>text|link)\.html|(?P<upload>[1-9]\d*)_(?P<file>.+))"
 _NAMES = (
     re.compile(r"(?P<late>LATE_)?(?P<name>anon_[0-9A-Za-z]{5})" + _WORK, re.DOTALL),
+    # A team's name may end in a small number, which the user's id and the file's then follow.
+    re.compile(
+        r"(?P<name>.+?_\d\d?)(?P<late>_LATE)?_(?P<id>[1-9]\d*)(?=_[1-9]\d{3,}_)" + _WORK, re.DOTALL
+    ),
     re.compile(r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*)" + _WORK, re.DOTALL),
 )
 _UNREAD = {"text": TYPED_TEXT, "link": "a link was handed in, and casewise marks only files"}
@@ -34,7 +38,7 @@ _UPLOAD = "canvas.csv"
 
 
 def _parse(child: str) -> re.Match[str] | None:
-    return _NAMES[0].fullmatch(child) or _NAMES[1].fullmatch(child)
+    return next(filter(None, (pattern.fullmatch(child) for pattern in _NAMES)), None)
 
 
 def recognises(root: str, children: Children) -> bool:
@@ -83,7 +87,7 @@ def latest_uploads(files: Sequence[HandedIn]) -> list[HandedIn]:
 
 def _id_column(header: Row) -> int | None:
     """The export starts with `Student`, or with `LastName` and `FirstName`."""
-    return next((at for at in (1, 2) if header.text(at) == "ID"), None)
+    return next((at for at in (1, 2) if header.text(at).upper() == "ID"), None)
 
 
 def _points_row(sheet: Sheet) -> Row | None:
@@ -103,10 +107,11 @@ def read_roster(sheet: Sheet, assignment: str | None) -> Roster | None:
     columns = {
         at: match
         for at, heading in enumerate(sheet.header.texts)
-        if (match := _ASSIGNMENT.fullmatch(heading)) and not _TOTAL.search(heading)
+        if (match := _ASSIGNMENT.fullmatch(heading))
         if not (possible and "read only" in possible.text(at))
     }
-    if not (possible or (columns and sheet.column("section") is not None)):
+    is_exported = sheet.column("student", "lastname") == 0 and sheet.column("section") is not None
+    if not (possible or (columns and is_exported)):
         return None
     meant = _columns_meant(sheet, columns, assignment)
     column = meant[0] if len(meant) == 1 else None
@@ -122,6 +127,9 @@ def read_roster(sheet: Sheet, assignment: str | None) -> Roster | None:
             f"choose its column with --assignment: {choices}" if meant else "it has no assignment"
         )
         return replace(roster, no_upload=f"no {_UPLOAD} was made from {sheet.path}; {cause}")
+    if _TOTAL.search(heading := columns[column][0]):
+        cause = f"Canvas's importer takes '{heading}' for a total; rename the assignment"
+        return replace(roster, no_upload=f"no {_UPLOAD} was made, since {cause}")
     most = (possible and read_number(possible.text(column))) or None
     return replace(roster, max_points=most, upload=_Column(sheet, column, most))
 
@@ -183,5 +191,8 @@ class _Column:
             for each in sorted(grades, key=lambda each: each.person.row.line)
         ]
         header = "Student", "ID", "Section", sheet.header.cells[self.column]
+        unscaled = f"{sheet.path} gives {header[-1]} no possible points, so the grades are unscaled"
         delimiter = sheet.delimiter if sheet.delimiter in ",;" else ","
-        return {_UPLOAD: replace(sheet, delimiter=delimiter).encode([header, *rows])}, []
+        return {
+            _UPLOAD: replace(sheet, delimiter=delimiter).encode([header, *rows])
+        }, [] if self.most else [unscaled]

@@ -27,6 +27,7 @@ _NAME = re.compile(
 )
 _IDENTIFIER = re.compile(r"(\D+?) ?([0-9]+)")
 _BRACKETS = re.compile(r"[(（].+[)）]")  # as in "Last modified (grade)", in any language
+_DATE = re.compile(r"-|.*\d[:.]\d\d(?!\d).*(?<=.{12})")  # with its time of day
 _SHEET, _FEEDBACK = "moodle.csv", "moodle-feedback.zip"
 
 
@@ -63,6 +64,11 @@ class _Columns:
     handed_in_at: int | None
 
 
+def _people_rows(rows: Sequence[Row], identifier: int) -> list[Row]:
+    """A teacher may have added others, such as a total."""
+    return [row for row in rows if _IDENTIFIER.fullmatch(row.text(identifier))]
+
+
 def _find_columns(header: Row, rows: Sequence[Row]) -> _Columns | None:
     """Find English headings by name, and others by what their columns hold."""
     headings = list(map(bare, header.cells))
@@ -71,19 +77,25 @@ def _find_columns(header: Row, rows: Sequence[Row]) -> _Columns | None:
         return headings.index(heading) if heading in headings else None
 
     identifier = named("identifier") or 0
-    if not rows or not all(_IDENTIFIER.fullmatch(row.text(identifier)) for row in rows):
+    total, rows = len(rows), _people_rows(rows, identifier)
+    if 2 * len(rows) <= total:
         return None
     if named("identifier") is not None and named("grade") is not None:
         own = map(named, ("grade", "maximumgrade", "fullname", "lastmodifiedsubmission"))
         return _Columns(identifier, *own)
-    dates = [at for at, cell in enumerate(header.cells) if _BRACKETS.search(cell)]
+    dates = [
+        at
+        for at, cell in enumerate(header.cells)
+        if _BRACKETS.search(cell) and all(_DATE.fullmatch(row.text(at)) for row in rows)
+    ]
     if not dates or len({_IDENTIFIER.sub(r"\1", row.text(0)) for row in rows}) > 1:
         return None
     values = [{row.text(at) for row in rows} for at in range(dates[-1])]
     fixed = [at for at, own in enumerate(values) if len(own) == 1 and read_number(min(own))]
     maximum = max((at for at in fixed if at > 1), default=None)
     if maximum is None:
-        return _Columns(0, None, None, None, None) if len(dates) > 1 else None
+        name = 1 if len(values) > 1 and 2 * len(values[1]) > len(rows) else None
+        return _Columns(0, None, None, name, None) if len(dates) > 1 else None
     if any(cell and read_number(cell) is None for cell in values[maximum - 1]):
         return None
     before = [at for at in range(1, maximum - 1) if headings[at] not in GROUP_HEADINGS]
@@ -101,10 +113,11 @@ def is_header(rows: Sequence[Row]) -> bool:
 def read_roster(sheet: Sheet) -> Roster | None:
     if not (sheet.header and (columns := _find_columns(sheet.header, sheet.rows))):
         return None
-    people = [_read_person(sheet, columns, row) for row in sheet.rows]
-    word = _IDENTIFIER.sub(r"\1", sheet.rows[0].text(columns.identifier))
+    rows = _people_rows(sheet.rows, columns.identifier)
+    people = [_read_person(sheet, columns, row) for row in rows]
+    word = _IDENTIFIER.sub(r"\1", rows[0].text(columns.identifier))
     roster = Roster(people, "moodle", has_teams=True, blind_name=word)
-    if not (most := read_number(sheet.rows[0].text(columns.maximum))):
+    if not (most := read_number(rows[0].text(columns.maximum))):
         cause = "has no maximum grade, as when Moodle grades on a scale, so it wasn't filled in"
         return replace(roster, no_upload=f"{sheet.path} {cause}; enter the points by hand")
     return replace(roster, max_points=most, upload=_Worksheet(sheet, columns, most))
