@@ -4,15 +4,16 @@ import argparse
 import shlex
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import cluster, grading, mazes, programs, scaling, solving
+from benchmarks import cluster, comparing, grading, mazes, programs, scaling, solving
 from benchmarks.timing import run
 from pipeline.common.system import machine, usable_cores
 
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
 PROGRAM_WORKLOADS = ("many-files", "many-cases", "heavy-file", "class")
-USUAL = (*WORKLOADS, "start-up", "grade", "report", *PROGRAM_WORKLOADS)
+USUAL = (*WORKLOADS, "start-up", "grade", "report", *PROGRAM_WORKLOADS, "compare", "exponents")
 FURTHER = ("scale", "cluster", "bapctools", "verify")
 
 
@@ -50,10 +51,14 @@ def workload(name: str, options: argparse.Namespace) -> Path:
 
 def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
     setting = scratch, options.jobs, options.rounds
-    if name == "start-up":
-        solving.start_up(scratch, options.rounds)
-    elif name == "grade":
-        grading.against_diff(scratch, options.seed, options.rounds)
+    self_contained: dict[str, Callable[[], None]] = {
+        "start-up": lambda: solving.start_up(scratch, options.rounds),
+        "grade": lambda: grading.against_diff(scratch, options.seed, options.rounds),
+        "compare": lambda: comparing.verdicts(scratch, options.seed),
+        "exponents": lambda: comparing.exponents(scratch),
+    }
+    if name in self_contained:
+        self_contained[name]()
     elif not options.shared.is_dir():
         print(f"{name:22} skipped: no {options.shared}; give --inputs FOLDER --baseline COMMAND")
     elif name == "scale":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pipeline.cases.outcomes import Solution
+    from pipeline.commands.compare import compare
     from pipeline.commands.generate import generate
     from pipeline.commands.grade import grade
     from pipeline.commands.judge import judge
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "CasewiseError", "InvalidCase", "Problem", "Solution",
-    "generate", "grade", "judge", "load", "report", "show", "solve", "stress", "validate",
-    "verify",
+    "compare", "generate", "grade", "judge", "load", "report", "show", "solve", "stress",
+    "validate", "verify",
 ]  # fmt: skip
 
 _HOMES = {

@@ -7,8 +7,11 @@ from pipeline.store.folder import open_run_folder
 from pipeline.store.schemas import TABLES
 from pipeline.store.tables import write_table
 
+QUIET = {"other_cores": 0.0, "probe_ns": 100_000}
+BUSY = QUIET | {"other_cores": 999.0}
 
-def timed_run(name, solve_ns, jobs=2, **columns):
+
+def timed_run(name, solve_ns, jobs=2, load=None, **columns):
     """A finished `solve` run. A time of None is a case that failed."""
     count = len(solve_ns)
     given = {
@@ -27,5 +30,5 @@ def timed_run(name, solve_ns, jobs=2, **columns):
         folder.begin("solve", [Path("tests")], {"jobs": jobs, "repeat": 1}, resume=False)
         with write_table(folder, "results") as writer:
             writer.add({column: given.get(column, [None] * count) for column in TABLES["results"]})
-        folder.finish(faults=0)
+        folder.finish(faults=0, load=load)
     return pipeline.load(name)

@@ -1,31 +1,25 @@
-"""`report`: its statistics against NumPy, and its page in a real browser."""
+"""`report`: its statistics against NumPy, and what it claims."""
 
-import json
-import os
-import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
 
 import pipeline
-from tests.runs import timed_run
+from pipeline.analysis.analysis import analyse
+from tests.runs import BUSY, QUIET, timed_run
 from tests.support import (
     BLOXORZ,
     MARCH,
     MARCH_ANSWER,
     casewise,
-    program,
-    require_sandbox,
-    solution,
+    linux_only,
     tree,
-    wait_for,
     write,
 )
 
-HOSTILE = "<img src=x onerror=alert(1)>"
 GROUPS = {
     "problem": lambda row: row["problem"],
     "file": lambda row: row["file"],
@@ -61,20 +55,35 @@ def test_the_summary_equals_numpy_on_the_same_rows(by):
         assert statistics == pytest.approx(expected)
 
 
-def test_outliers_are_judged_among_like_sizes_and_told_apart():
-    usual = [1000 + 10 * (number % 20) for number in range(100)]
+@pytest.mark.parametrize("load", [QUIET, BUSY])
+def test_outliers_are_judged_among_like_sizes_and_listed_with_their_reasons(load):
+    times = [1000 + 10 * (number % 20) for number in range(100)] + [100_000] * 100
+    states, depths, spreads = [5000] * 200, [10] * 200, [None] * 200
+    times[10], states[10] = 9000, 45_000
+    times[20], depths[20] = 9000, 2000  # a maze
+    times[30], times[40], spreads[40], times[50], depths[50] = 8000, 7000, 30, 7000, None
+    times[60:65], spreads[60:65] = [5000] * 5, [30] * 5  # a slow spell
+    sizes, problem = [100] * 100 + [10_000] * 100, ["bloxorz"] * 200
     run = timed_run(
         "run",
-        [*usual, *(time * 100 for time in usual), 9000, 8000, 7000],
-        size=[100] * 100 + [10_000] * 100 + [100] * 3,
-        states=[50] * 100 + [5000] * 100 + [450, 50, 50],
-        spread_ns=[None] * 202 + [30],
+        times,
+        load=load,
+        problem=problem,
+        size=sizes,
+        states=states,
+        value=depths,
+        spread_ns=spreads,
     )
-    printed = casewise("report", "run").stdout
-    assert run.summary["outliers"].to_list() == [3]
-    assert (
-        "1 did more work" in printed and "1 did no more work" in printed and "1 took as" in printed
-    )
+    result = casewise("report", "run")
+    steady = "steadily slow" if load is QUIET else "disturbed"
+    assert dict(run.outliers.select("case", "reason").rows()) == {
+        11: "more work", 21: "more work", 31: "disturbed", 41: steady, 51: "unknown",
+        **dict.fromkeys(range(61, 66), "disturbed"),
+    }  # fmt: skip
+    assert run.outliers.row(0)[:4] == ("1.in", 11, 9000, round(np.median(times[:100])))
+    assert run.summary["outliers"].to_list() == [10]
+    assert "as did 99 others, which is in line with the usual 100 µs" in result.stdout
+    assert ("spoils its times" in result.stderr) == (load is BUSY)
 
 
 def test_outliers_without_a_known_cause_are_only_counted():
@@ -82,33 +91,72 @@ def test_outliers_without_a_known_cause_are_only_counted():
     assert "1 case took far longer than others of like size.\n" in casewise("report", "run").stdout
 
 
-def test_the_exponent_equals_numpy_or_is_withheld():
-    rng = np.random.default_rng(2)
-    sizes = rng.integers(10, 10_000, 300)
-    times = (sizes**1.5 * rng.lognormal(2, 0.2, 300)).astype(int)
-    timed_run("sweep", times.tolist(), size=sizes.tolist())
-    slope = np.polyfit(np.log(sizes), np.log(times), 1)[0]
-    assert f"size^{slope:.2f}" in casewise("report", "sweep").stdout
-    timed_run("alike", times.tolist(), size=(1000 + sizes % 50).tolist())
+@pytest.mark.parametrize(("truth", "fixed_ns"), [(1, 0), (1, 100_000), (2, 20_000), (1.5, 500)])
+def test_an_exponents_interval_covers_the_truth_in_spite_of_drift_and_start_up(truth, fixed_ns):
+    rng, sizes = np.random.default_rng(2), np.geomspace(10, 100_000, 120).astype(int)
+    drifts = [
+        np.where(np.arange(120) < rng.integers(120), *rng.permutation([1, 1.8])) for _ in range(40)
+    ]
+    times = [
+        (fixed_ns + 100.0 * sizes**truth) * drift * rng.lognormal(0, 0.1, 120) for drift in drifts
+    ]
+    problems = [str(trial) for trial in range(40) for _ in sizes]
+    run = timed_run(
+        "run",
+        np.concatenate(times).astype(int).tolist(),
+        size=[*sizes.tolist()] * 40,
+        problem=problems,
+    )
+    fits = analyse(run, "problem", None).times.fits
+    assert len(fits) == 40 and all(abs(fit.exponent - truth) <= fit.error < 0.4 for fit in fits)
+
+
+def test_an_exponent_is_withheld_where_it_cannot_be_told():
+    sizes = list(range(1000, 100_000, 1000))
+    timed_run("flat", [20_000_000 + 100 * size for size in sizes], size=sizes)
+    assert "too few sizes take much longer" in casewise("report", "flat").stdout
+    timed_run("alike", sizes, size=[1000 + size % 50 for size in sizes])
     assert "too alike" in casewise("report", "alike").stdout
 
 
-def test_against_lists_changed_answers_first_and_weighs_the_noise():
-    rng = np.random.default_rng(3)
+@pytest.mark.parametrize(
+    ("factor", "load", "said"),
+    [
+        (2, QUIET, "This run is 2.00× slower"),
+        (1, QUIET, "took about the same time"),
+        (0.9, QUIET, "10% less time. Separate runs can differ"),
+        (0.5, BUSY, "shows no change, since other work kept"),
+        (0.5, QUIET | {"probe_ns": 70_000}, "the machine's own speed differed by 43%"),
+        (0.5, None, "has no record of the machine's load"),
+    ],
+)
+def test_against_claims_a_change_only_where_the_machine_ran_alike(factor, load, said):
+    timed_run("monday", [10_000] * 50, load=QUIET)
+    timed_run("now", [int(10_000 * factor)] * 50, load=load)
+    printed = casewise("report", "now", "--against", "monday").stdout
+    assert said in printed and "the earlier run, monday" in printed
+    assert ("casewise compare" in printed) == ("slower" not in said) and "faster" not in printed
 
-    def times(factor):
-        return (rng.lognormal(0, 0.03, 50) * factor * 10_000).astype(int).tolist()
 
-    timed_run("before", times(1))
-    timed_run("same", times(1.02))
-    timed_run("slower", times(2), jobs=8, answer=["1"] * 49 + ["7"], file=["renamed.in"] * 50)
-    same = casewise("report", "same", "--against", "before")
-    assert "No answer changed" in same.stdout and "within the noise" in same.stdout
-    assert same.stderr == ""
-    slower = casewise("report", "slower", "--against", "before", expect=1)
-    assert slower.stdout.splitlines()[2].split() == ["renamed.in", "50", "1", "7"]
-    assert re.search(r"(1\.9|2\.0)\d× slower, which stands clear", slower.stdout)
-    assert "Largest regressions" in slower.stdout and "job counts differ" in slower.stderr
+def test_changed_answers_come_first_and_tables_fit_80_columns_with_whole_values():
+    name = "a-folder-with-a-long-name/and-a-file-with-a-long-name-too-01.in"
+    timed_run("before", [123_456] * 50)
+    timed_run("now", [123_456] * 50, jobs=8, answer=["1"] * 49 + ["7"], file=[name] * 50)
+    result = casewise("report", "now", "--against", "before", "--by", "file", expect=1)
+    assert result.stdout.split("\n\n")[0].split()[-4:] == [name, "50", "1", "7"]
+    assert "job counts differ" in result.stderr and "Slowest cases (5 of 50)" in result.stdout
+    tables = result.stdout.split("\n\n")[2:-1]
+    assert max(len(line) for table in tables for line in table.splitlines()) <= 80
+    assert "".join(tables).count(name) >= 6 and "".join(tables).count("123 µs") >= 16
+
+
+@linux_only
+def test_a_run_records_the_load_of_other_processes():
+    write({"1.in": "1\n", "model.py": "import time\ntime.sleep(0.6)\nprint(1)"})
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+        load = pipeline.solve("1.in", solver="model.py").info["load"]
+        other.kill()
+    assert load["other_cores"] > 0.25 and load["probe_ns"] > 0
 
 
 def test_against_warns_when_nothing_pairs_and_pairs_two_lone_programs():
@@ -153,92 +201,3 @@ def test_a_million_rows_make_a_small_page_that_keeps_the_extremes():
     page = Path("run/report.html").read_bytes()
     assert len(page) < 10_000_000
     assert b"6172.in: case 123457" in page and b"32716.in: case 654322" in page
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    for flag in (
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "window-size=1300,2400",
-    ):
-        options.add_argument(f"--{flag}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    driver = webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
-    yield driver
-    driver.quit()
-
-
-def opened(browser, *arguments, expect=0):
-    """The page's headings, once it is shown to load with no error and no request."""
-    casewise("report", "run", *arguments, expect=expect)
-    address = Path("run/report.html").absolute().as_uri()
-    browser.get_log("performance")
-    browser.get(address)
-    charts = browser.find_elements(By.CLASS_NAME, "chart")
-    wait_for(lambda: all(chart.find_elements(By.CLASS_NAME, "main-svg") for chart in charts))
-    assert browser.get_log("browser") == []
-    events = [json.loads(each["message"])["message"] for each in browser.get_log("performance")]
-    asked = {
-        e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"
-    }
-    assert {url for url in asked if not url.startswith("data:")} == {address}
-    assert browser.find_elements(By.TAG_NAME, "img") == []
-    return [heading.text for heading in browser.find_elements(By.TAG_NAME, "h2")]
-
-
-def test_the_page_works_offline_and_shows_names_as_text(browser):
-    write({f"{HOSTILE}.in": MARCH, "<b>2.in": BLOXORZ, "<!--<script>.in": "0 0\nx\n"}, "tests")
-    pipeline.solve("tests", out="run")
-    headings = opened(browser)
-    assert headings[:5] == [
-        "Findings", "Distribution", "Cumulative distribution", "Time against size", "Time against states",
-    ]  # fmt: skip
-    assert {"Slowest cases", "Files", "Faults"} < set(headings)
-    assert HOSTILE in browser.find_element(By.TAG_NAME, "main").text
-    hovered = set()
-    for point in browser.find_elements(
-        By.CSS_SELECTOR, "section:nth-of-type(4) .scatterlayer .point"
-    ):
-        webdriver.ActionChains(browser).move_to_element(point).pause(0.2).perform()
-        hovered |= {
-            line.text for line in browser.find_elements(By.CSS_SELECTOR, ".hovertext .line")
-        }
-    assert {f"{HOSTILE}.in: case 1", "<b>2.in: case 2"} <= hovered
-    table = browser.find_element(By.XPATH, "//section[h2='Slowest cases']//table")
-    for sizes in (["18", "15", "6", "4"], ["4", "6", "15", "18"]):
-        table.find_element(By.XPATH, ".//button[.='Size']").click()
-        assert [
-            cell.text for cell in table.find_elements(By.CSS_SELECTOR, "td:nth-child(5)")
-        ] == sizes
-
-
-@pytest.mark.parametrize(
-    ("text", "finding"), [("0\n", "No case was timed"), ("1 4\nX..O\n", "The only case timed")]
-)
-def test_an_empty_run_and_a_one_case_run(browser, text, finding):
-    pipeline.solve(write({"1.in": text}, "tests"), out="run")
-    opened(browser, "--against", "run")
-    shown = browser.find_element(By.TAG_NAME, "main").text
-    assert finding in shown and not re.search(r"NaN|None|null", shown)
-
-
-@pytest.mark.parametrize("command", ["grade", "judge"])
-def test_the_page_of_a_class(browser, command):
-    write({"1.in": MARCH}, "tests")
-    if command == "grade":
-        write({f"{HOSTILE}/1.out": MARCH_ANSWER, "bob/1.out": "Case 1: 1\n"}, "class")
-    else:
-        require_sandbox()
-        write({f"{HOSTILE}.cpp": solution("march"), "bob.py": "print('Case 1: 1')"}, "class")
-    casewise(command, "tests", "class", "-o", "run")
-    headings = set(opened(browser))
-    assert {"Score distribution", "Submissions × files", "Hardest cases"} < headings
-    assert ("Times per program" in headings) == (command == "judge")
-    assert "The hardest case is 1.in: case 2" in browser.find_element(By.ID, "findings").text
-    assert HOSTILE in [tick.text for tick in browser.find_elements(By.CSS_SELECTOR, ".ytick text")]

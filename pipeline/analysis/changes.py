@@ -1,22 +1,20 @@
-"""One run against an earlier one: did the answers change, and did the speed?"""
+"""One run against an earlier one: did the answers change, and did the times?"""
 
 import math
 from dataclasses import dataclass
 
 import polars as pl
 
-from pipeline.analysis.timings import Timings
+from pipeline.analysis import machine
+from pipeline.analysis.timings import Timings, collect
 from pipeline.store.manifest import Manifest
 
 _LEAST_PAIRS = 5
 _STANDARD_ERRORS = 3
 _MAD_TO_DEVIATION = 1.4826
-# Other load can slow a whole run by this much, which no count of cases averages out.
-_DRIFT = 1.15
-_UNPAIRED = (
-    "nothing was compared: cases pair by their text, so both runs need the same inputs, "
-    "--split and --per-case, and several programs need the same names"
-)
+# Even a quiet machine can slow a whole run by this much, which no count of cases averages out.
+_DRIFT = 1.25
+_COLUMNS = pl.col("^(submission|file|case|digest|time)$")
 
 
 @dataclass(frozen=True)
@@ -26,25 +24,27 @@ class RunDiff:
     changed: pl.DataFrame
     ratio: float | None  # time now over time before, as a geometric mean
     noise: float | None  # the ratio that chance could give, either way; None with too few pairs
-    regressions: pl.DataFrame
-    cautions: list[str]
+    increases: pl.DataFrame
+    doubts: list[str]  # that the machine ran alike
 
     @property
     def is_clear(self) -> bool:
-        return bool(self.ratio and self.noise and max(self.ratio, 1 / self.ratio) > self.noise)
+        is_large = self.ratio and self.noise and max(self.ratio, 1 / self.ratio) > self.noise
+        return bool(is_large and not self.doubts)
 
 
 def diff_runs(now: Timings, before: Timings, infos: tuple[Manifest, Manifest]) -> RunDiff:
+    outcome = pl.coalesce("answer", pl.format("({})", "status"))
+    ours, theirs = (collect(each.rows.select(_COLUMNS, answer=outcome)) for each in (now, before))
     # One program against one pairs whatever they are called.
-    is_class = "submission" in now.rows.columns and any(
-        each.rows["submission"].n_unique() > 1 for each in (now, before)
+    is_class = "submission" in ours.columns and any(
+        each["submission"].n_unique() > 1 for each in (ours, theirs)
     )
     keys = ["digest", "submission"] if is_class else ["digest"]
-    outcome = pl.coalesce("answer", pl.format("({})", "status"))
-    earlier = before.rows.group_by(keys).agg(
-        answer_before=outcome.first(), time_before=pl.col("time").median()
+    earlier = theirs.group_by(keys).agg(
+        answer_before=pl.col("answer").first(), time_before=pl.col("time").median()
     )
-    paired = now.rows.with_columns(answer=outcome).join(earlier, keys, maintain_order="left")
+    paired = ours.join(earlier, keys, maintain_order="left")
     # Copies of one case are one measurement of the change, not many.
     distinct = (
         paired.drop_nulls(["time", "time_before"])
@@ -63,26 +63,10 @@ def diff_runs(now: Timings, before: Timings, infos: tuple[Manifest, Manifest]) -
     slower = distinct.filter(pl.col("ratio") > 1)
     return RunDiff(
         paired.height,
-        now.rows.height - paired.height,
+        ours.height - paired.height,
         paired.filter(pl.col("answer") != pl.col("answer_before")),
         None if mean is None else math.exp(mean),
         noise,
-        slower.sort(pl.col("time") - pl.col("time_before"), descending=True).head(50),
-        _cautions(*infos) + ([_UNPAIRED] if now.rows.height and not paired.height else []),
+        slower.sort(pl.col("time") - pl.col("time_before"), descending=True),
+        list(machine.differences(*infos)),
     )
-
-
-def _cautions(now: Manifest, before: Manifest) -> list[str]:
-    def machine(info: Manifest) -> str:
-        facts = info.get("machine", {})
-        where = info["options"].get("cluster") or facts.get("host")
-        return f"{where}, {facts.get('processor')}, {facts.get('cores')} cores"
-
-    differences = {"machines": (machine(now), machine(before))}
-    for what, option in (("job counts", "jobs"), ("--repeat values", "repeat")):
-        differences[what] = now["options"].get(option), before["options"].get(option)
-    return [
-        f"the {what} differ ({ours} now; {theirs} before), which alone can change the times"
-        for what, (ours, theirs) in differences.items()
-        if ours != theirs
-    ]

@@ -1,6 +1,7 @@
 """What the report's charts share. Each is a Plotly figure of a bounded size."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -9,8 +10,8 @@ import polars as pl
 
 from pipeline.common.words import duration, printable, shortened
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#8c6d31", "#6b7280")
+# After Okabe and Ito's colours, which stay apart for colour-blind readers; each shows on dark too.
+COLOURS = ("#1f86c9", "#009e73", "#cc79a7", "#56b4e9", "#a5843f", "#8b93a1")
 
 # The ticks within each power of ten, for an axis whose ends are more than this ratio apart.
 _TICK_STEPS = {3000: (1,), 60: (1, 3), 6: (1, 2, 5), 0: (1, 1.5, 2, 3, 4, 5, 7)}
@@ -46,6 +47,12 @@ def log_axis(title: str, low: float, high: float, *, is_time: bool) -> Figure:
         "tickvals": ticks,
         "ticktext": [duration(tick) if is_time else f"{tick:,.10g}" for tick in ticks],
     }
+
+
+def named_axis(names: Sequence[str]) -> Figure:
+    """Label an axis by position, since Plotly would merge or reorder names that look alike."""
+    labels = [label(name if len(name) < 20 else f"…{name[-18:]}") for name in names]
+    return {"tickvals": list(range(len(names))), "ticktext": labels, "showline": False, "ticks": ""}
 
 
 def span(frame: pl.DataFrame, column: str) -> tuple[float, float]:

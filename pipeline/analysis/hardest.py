@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pipeline.common.ordering import natural
 
 # The verdicts of a case that no program or output got as far as.
-_UNATTEMPTED = ("MISSING", "CE", "JE", "UNREADABLE", "AMBIGUOUS")
+UNATTEMPTED = ("MISSING", "CE", "JE", "UNREADABLE", "AMBIGUOUS")
 
 
 class HardestCases:
@@ -20,7 +20,7 @@ class HardestCases:
         Someone who handed in nothing that runs says nothing about which case is hard.
         Return whether this one counts.
         """
-        if len(failed) < cases or any(verdict not in _UNATTEMPTED for *_, verdict in failed):
+        if len(failed) < cases or any(verdict not in UNATTEMPTED for *_, verdict in failed):
             self.attempts += 1
             self._failures.update((file, case) for file, case, _ in failed)
             return True

@@ -3,87 +3,125 @@
 from collections.abc import Iterator
 from statistics import median
 
+from pipeline.analysis import machine
 from pipeline.analysis.analysis import Analysis
 from pipeline.analysis.changes import RunDiff
 from pipeline.analysis.grades import Grades, TimeLimit
 from pipeline.analysis.mark_changes import MarkChanges
-from pipeline.analysis.statistics import LEAST_PEERS, TIME, Cause, Fit
-from pipeline.analysis.timings import Timings, place
+from pipeline.analysis.ratio_findings import describe_comparisons
+from pipeline.analysis.time_findings import describe_times
+from pipeline.analysis.timings import place
 from pipeline.common.words import counted, duration, listed, percent
 
-_FITS_SHOWN = 4
-_CAUSES = {
-    Cause.WORK: "did more work (more states)",
-    Cause.STEADY: "took as long on every repeat, with no more work",
-    Cause.DISTURBED: "did no more work (probably slowed by other load)",
-}
+_UNPAIRED = (
+    "nothing was compared: cases pair by their text, so both runs need the same inputs, "
+    "--split and --per-case, and several programs need the same names"
+)
 
 
 def highlights(analysis: Analysis) -> list[str]:
     sentences: list[str] = []
+    earlier = f"the earlier run, {analysis.earlier.path.name}" if analysis.earlier else ""
     if analysis.marks:
-        sentences += _describe_marks(analysis.marks)
+        sentences += _describe_marks(analysis.marks, earlier)
     if analysis.diff:
-        sentences += _describe_diff(analysis.diff)
+        sentences += _describe_diff(analysis.diff, earlier)
     if analysis.grades:
         sentences += _describe_grades(analysis.grades)
-    if analysis.timings:
-        sentences += _describe_times(analysis, analysis.timings)
-        sentences += map(_describe_fit, _choose_fits(analysis))
+    if analysis.comparisons is not None:
+        sentences += describe_comparisons(analysis.run, analysis.comparisons)
+    if analysis.times:
+        sentences += describe_times(analysis.times, analysis.run.info)
     return sentences
 
 
-def _choose_fits(analysis: Analysis) -> list[Fit]:
-    """Choose the fits to describe: of a class's programs, only the best one's."""
-    if analysis.grades is None:
-        return analysis.fits[:_FITS_SHOWN]
-    scores = dict(analysis.grades.scores.select("submission", "score").rows())
-    return sorted(analysis.fits, key=lambda fit: -(scores[fit.series] or 0))[:1]
+def cautions(analysis: Analysis) -> list[str]:
+    """List what makes the times, or the comparison with the earlier run, less than they seem."""
+    info, found = analysis.run.info, []
+    if analysis.times and machine.is_busy(info) and analysis.comparisons is None:
+        spoils = "which spoils its times; run it again on a quiet machine"
+        found.append(f"{machine.describe_load(info)} during this run, {spoils}")
+    if diff := analysis.diff:
+        assert analysis.earlier
+        unlike = machine.other_settings(info, analysis.earlier.info)
+        found += [f"{each}, which alone can change the times" for each in unlike]
+        found += [_UNPAIRED] if diff.unpaired and not diff.pairs else []
+    return found
 
 
-def _describe_marks(marks: MarkChanges) -> Iterator[str]:
-    yield f"{marks.changed.height:,} of {counted(marks.paired, 'mark')} changed."
+def _describe_marks(marks: MarkChanges, earlier: str) -> Iterator[str]:
+    yield f"{marks.changed.height:,} of {counted(marks.paired, 'mark')} changed since {earlier}."
     if marks.only_now:
         yield f"Only in this run: {listed(marks.only_now)}."
     if marks.only_before:
         yield f"Only in the earlier run: {listed(marks.only_before)}."
 
 
-def _describe_diff(diff: RunDiff) -> Iterator[str]:
-    paired = counted(diff.pairs, "paired case")
+def _describe_diff(diff: RunDiff, earlier: str) -> Iterator[str]:
     if not diff.pairs:
-        yield "No case of this run is in the earlier run, so nothing was compared."
+        yield f"No case of this run is in {earlier}, so nothing was compared."
         return
-    unpaired = f"; {diff.unpaired:,} more have no partner" if diff.unpaired else ""
-    changed = diff.changed.height
-    yield f"{counted(changed, 'answer') if changed else 'No answer'} changed in {paired}{unpaired}."
+    unpaired = f" {diff.unpaired:,} more have no partner." if diff.unpaired else ""
+    changed = counted(diff.changed.height, "answer") if diff.changed.height else "No answer"
+    yield f"{changed} changed in the {counted(diff.pairs, 'case')} shared with {earlier}.{unpaired}"
     if diff.ratio is None:
         return
-    ratio = diff.ratio
-    speed = f"This run is {max(ratio, 1 / ratio):.2f}× {'slower' if ratio > 1 else 'faster'}"
-    if diff.noise is None:
-        yield f"{speed}, but so few cases can't tell that from noise."
-    elif diff.is_clear:
-        yield f"{speed}, which stands clear of the noise ({diff.noise:.2f}×)."
+    factor = max(diff.ratio, 1 / diff.ratio)
+    if diff.is_clear:
+        yield (
+            f"This run is {factor:.2f}× {'slower' if diff.ratio > 1 else 'faster'}. The machine "
+            f"ran alike in both, and that is more than it drifts ({diff.noise:.2f}×)."
+        )
+        return
+    seen = f"{abs(diff.ratio - 1):.0%} {'more' if diff.ratio > 1 else 'less'} time"
+    if diff.doubts:
+        doubt = f"That shows no change, since {diff.doubts[0]}"
+    elif diff.noise is None:
+        doubt = "So few cases can't tell a change from noise"
     else:
-        yield f"{speed}, which is within the noise ({diff.noise:.2f}×)."
+        doubt = f"Separate runs can differ by {diff.noise - 1:.0%} with no change at all"
+    yield (
+        f"Its cases took {'about the same time' if factor < 1.01 else seen}. {doubt}; "
+        "`casewise compare` times two solvers side by side."
+    )
 
 
 def _describe_grades(grades: Grades) -> Iterator[str]:
-    flawless = (grades.scores["files_passed"] == grades.scores["files_total"]).sum()
-    scored = grades.scores["score"].drop_nulls()
+    present = grades.present
+    flawless, scored = (
+        (present["files_passed"] == present["files_total"]).sum(),
+        present["score"].drop_nulls(),
+    )
     if len(scored):
         yield (
             f"The median score of {counted(len(scored), 'submission')} is "
-            f"{percent(median(scored))}%; "
-            f"{flawless:,} passed every file, and {(scored == 0).sum():,} scored 0."
+            f"{percent(median(scored))}%; {flawless:,} passed every file, and "
+            f"{(scored == 0).sum():,} scored 0."
         )
-    if unscored := grades.scores.height - len(scored):
-        yield f"{counted(unscored, 'submission')} could not be judged (JE)."
+    if absent := grades.scores.height - present.height:
+        yield f"{absent:,} handed in nothing, and no statistic counts them."
+    if unscored := present.height - len(scored):
+        yield f"{counted(unscored, 'submission')} got no score; the note says why."
+    if grades.mistakes.height:
+        row = grades.mistakes.row(0, named=True)
+        ties = int((grades.mistakes["count"] == row["count"]).sum())
+        which = (
+            "The largest shared mistake"
+            if ties == 1
+            else f"{ties:,} shared mistakes tie as the largest; the first"
+        )
+        yield f"{which} has {row['count']:,} submissions, and starts at {place(row)}."
     if grades.hardest.height:
         row = grades.hardest.row(0, named=True)
+        unit, ties = (
+            "file" if row["case"] is None else "case",
+            int((grades.hardest["failed"] == row["failed"]).sum()),
+        )
         share = f"{row['failed']:,} of {row['attempts']:,}"
-        yield f"The hardest case is {place(row)}, which {share} failed."
+        if ties == 1:
+            yield f"The hardest {unit} is {place(row)}, which {share} failed."
+        else:
+            yield f"{ties:,} {unit}s tie as the hardest: {share} failed each, such as {place(row)}."
     if grades.time_limit:
         yield from _describe_limit(grades.time_limit)
     elif grades.programs is not None:
@@ -99,53 +137,3 @@ def _describe_limit(limit: TimeLimit) -> Iterator[str]:
     )
     if limit.undecided:
         yield f"Stopped with TLE before using that much CPU time: {listed(limit.undecided)}."
-
-
-def _describe_times(analysis: Analysis, times: Timings) -> Iterator[str]:
-    timed, unit = times.timed, times.unit
-    if failed := times.failed["status"].value_counts(sort=True).rows():
-        kinds = ", ".join(f"{count:,} {status}" for status, count in failed)
-        yield f"{counted(times.failed.height, unit)} failed ({kinds}); no statistic counts those."
-    if files := times.file_faults["file"].n_unique():
-        yield f"{counted(files, 'file')} had a fault as a whole."
-    if timed.is_empty():
-        yield f"No {unit} was timed."
-        return
-    slowest = analysis.slowest(1).row(0, named=True)
-    longest = duration(slowest["time"])
-    if timed.height == 1:
-        yield f"The only {unit} timed, {place(slowest)}, took {longest}."
-    else:
-        p50, p99 = timed.select(TIME.median(), p99=TIME.quantile(0.99, "linear")).row(0)
-        yield (
-            f"Half of the {counted(timed.height, unit)} took at most {duration(p50)}, and 99% at "
-            f"most {duration(p99)}. The slowest, {place(slowest)}, took {longest}."
-        )
-        yield _describe_outliers(times, analysis.run.info["options"].get("repeat", 1))
-    if times.has_start_up:
-        yield "The times include each program's start-up."
-
-
-def _describe_outliers(times: Timings, repeat: int) -> str:
-    counts = dict(times.rows["cause"].drop_nulls().value_counts().rows())
-    if not counts and times.timed["peers"].max() < LEAST_PEERS:  # type: ignore[operator]
-        return f"There are too few {times.unit}s of any one size to tell outliers."
-    if not counts:
-        return f"No {times.unit} stands out from those of like size."
-    amount = counted(sum(counts.values()), times.unit)
-    causes = "; ".join(f"{counts[each]:,} {why}" for each, why in _CAUSES.items() if each in counts)
-    text = f"{amount} took far longer than others of like size"
-    text += f": {causes}." if causes else "."
-    if Cause.DISTURBED in counts:
-        text += f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
-    return text
-
-
-def _describe_fit(fit: Fit) -> str:
-    low, high = fit.sizes
-    sizes = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-    if fit.exponent is None:
-        unclear = "are too alike, or too few, to tell how time grows"
-        return f"For {fit.series}, the sizes ({sizes}) {unclear}."
-    growth = f"size^{fit.exponent:.2f} (±{max(fit.error, 0.01):.2f})"
-    return f"For {fit.series}, time grows as {growth} over sizes {sizes}."

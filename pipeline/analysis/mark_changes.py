@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from pipeline.analysis.grades import read_scores
 from pipeline.common.words import amount, listed
-from pipeline.store.run import Run, read_table
+from pipeline.store.run import Run, scan_table
 
 _COLUMNS = {
     "submission": pl.String,
@@ -58,14 +59,8 @@ def diff_marks(now: Run, before: Run) -> MarkChanges:
     )
 
 
-def with_points(scores: pl.DataFrame) -> pl.DataFrame:
-    """Add the columns that the first release lacks."""
-    has_points = "points" in scores.columns
-    return scores if has_points else scores.with_columns(points="score", max_points=100.0)
-
-
 def _scores(run: Run) -> dict[str, Row]:
-    return {row["submission"]: row for row in with_points(run.scores).iter_rows(named=True)}
+    return {row["submission"]: row for row in read_scores(run).iter_rows(named=True)}
 
 
 def _differ(new: float | None, old: float | None) -> bool:
@@ -77,20 +72,20 @@ class _Side:
 
     def __init__(self, run: Run, names: list[str]) -> None:
         self.info, self.options = run.info, run.info["options"]
-        columns = ["submission", "file", "verdict", "expected"]
-        rows = read_table(run, "verdicts", columns).filter(pl.col("submission").is_in(names))
+        rows = scan_table(run, "verdicts").filter(pl.col("submission").is_in(names))
+        rows = rows.select("submission", "file", "verdict", "expected")
         files = rows.group_by("submission", "file", maintain_order=True).agg(
             faults=pl.col("verdict").filter(pl.col("verdict") != "AC").unique(maintain_order=True),
             wrong=(pl.col("verdict") != "AC").sum(),
             key=pl.col("expected").drop_nulls().str.join("\n").hash(),
         )
-        files = files.join(
+        scored = files.collect().join(
             run.file_scores.select("submission", "file", "score"),
             ["submission", "file"],
             maintain_order="left",
         )
         self.tests: dict[str, dict[str, Row]] = {name: {} for name in names}
-        for row in files.iter_rows(named=True):
+        for row in scored.iter_rows(named=True):
             self.tests[row["submission"]][row["file"]] = row
         self.inputs = {each["file"]: each["hash"] for each in run.info["inputs"]}
         self.unit = run.info.get("scored_by", self.options.get("score_by"))

@@ -4,10 +4,12 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.analysis import tables
+from pipeline.analysis import grade_tables, sections, time_tables
 from pipeline.analysis.analysis import Analysis
+from pipeline.analysis.class_data import MOST_SUBMISSIONS, class_data
 from pipeline.analysis.grade_charts import grade_charts
-from pipeline.analysis.highlights import highlights
+from pipeline.analysis.highlights import cautions, highlights
+from pipeline.analysis.ratio_charts import ratio_charts
 from pipeline.analysis.timing_charts import timing_charts
 from pipeline.common.words import counted, listed, printable
 
@@ -19,6 +21,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def _facts(analysis: Analysis) -> list[str]:
@@ -35,29 +38,27 @@ def _facts(analysis: Analysis) -> list[str]:
 
 
 def render_page(analysis: Analysis) -> bytes:
-    charts = [*(grade_charts(analysis.grades) if analysis.grades else ()), *timing_charts(analysis)]
-    leading = [
-        tables.changed_marks(analysis, _ROWS),
-        tables.changed(analysis, _ROWS),
-        tables.regressions(analysis, 10),
+    info, grades, times = analysis.run.info, analysis.grades, analysis.times
+    charts = [
+        *ratio_charts(analysis.comparisons or (), info.get("solvers", [""])[0]),
+        *(grade_charts(grades) if grades else ()),
+        *(timing_charts(times) if times else ()),
     ]
-    following = [
-        tables.hardest(analysis, _FEW_ROWS),
-        tables.programs(analysis, _ROWS),
-        tables.summary(analysis, _ROWS),
-        tables.slowest(analysis, _FEW_ROWS),
-        tables.files(analysis, _ROWS),
-        tables.scores(analysis, _ROWS),
-        tables.faults(analysis, _ROWS),
-    ]
-    paths = [path.replace("\\", "/").rpartition("/")[2] for path in analysis.run.info["paths"]]
+    following = list(sections.times(analysis, _ROWS, _FEW_ROWS))
+    following += (
+        [time_tables.files(times, _ROWS), time_tables.faults(times, _ROWS)] if times else []
+    )
+    paths = [path.replace("\\", "/").rpartition("/")[2] for path in info["paths"]]
     library = files("plotly") / "package_data" / "plotly.min.js"
     text = _TEMPLATES.get_template("report.html").render(
-        title=printable(f"{analysis.run.info['command']} {listed(paths, 3)}"),
+        title=printable(f"{info['command']} {listed(paths, 3)}"),
         facts=_facts(analysis),
+        scores=grades and grade_tables.scores(grades, MOST_SUBMISSIONS),
+        class_data=grades and class_data(analysis.run, grades),
         highlights=map(printable, highlights(analysis)),
-        cautions=map(printable, analysis.diff.cautions if analysis.diff else ()),
-        leading=filter(None, leading),
+        cautions=map(printable, cautions(analysis)),
+        changes=filter(None, sections.changes(analysis, _ROWS)),
+        explanations=filter(None, sections.explanations(analysis, _ROWS, _FEW_ROWS)),
         charts=charts,
         figures=[chart.figure for chart in charts],
         following=filter(None, following),

@@ -2,43 +2,54 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import polars as pl
 
 from pipeline.analysis import charts, statistics
-from pipeline.analysis.analysis import Analysis
+from pipeline.analysis.analysis import TimeAnalysis
 from pipeline.analysis.charts import COLOURS, Chart, Figure, count_axis, label, log_axis, span
-from pipeline.analysis.statistics import TIME, Cause, Fit
-from pipeline.analysis.timings import place
+from pipeline.analysis.growth import Fit
+from pipeline.analysis.outliers import Cause
+from pipeline.analysis.time_tables import STATES, describe_size
+from pipeline.analysis.timings import TIME, Timings, collect, place
 from pipeline.common.words import counted, duration
 
 _OUTLIERS = {
     Cause.WORK: ("#d55e00", "diamond"),
-    Cause.STEADY: ("#7c3aed", "square"),
+    Cause.STEADY: ("#9061f9", "square"),
     Cause.DISTURBED: ("#e69f00", "x"),
-    Cause.UNKNOWN: ("#111827", "circle-open"),
+    Cause.UNKNOWN: ("#e0457b", "circle-open"),
 }
-_EVERY_POINT, _GRID, _EXTREMES = 3000, 60, 200
+_EVERY_POINT, _GRID = 3000, 60
 
 
-def timing_charts(analysis: Analysis) -> Iterator[Chart]:
-    if analysis.timings is None or (timed := analysis.timings.timed).is_empty():
+def timing_charts(times: TimeAnalysis) -> Iterator[Chart]:
+    if not (timings := times.timings).count:
         return
-    if timed["series"].n_unique() > len(COLOURS):
-        timed = timed.with_columns(series=pl.lit("all"))
-    names = timed["series"].unique().sort().to_list()
-    colours, unit = dict(zip(names, COLOURS, strict=False)), analysis.timings.unit
-    yield _histogram(timed, colours, unit)
-    yield _cumulative(timed, colours, unit)
-    fits = [] if analysis.timings.has_start_up else analysis.fits
-    yield from _scatter(timed, "size", colours, [fit for fit in fits if fit.series in colours])
-    yield from _scatter(timed, "states", colours, [])
+    is_pooled = timings.series.height > len(COLOURS)
+    if is_pooled:
+        timings = replace(timings, rows=timings.rows.with_columns(series=pl.lit("all")))
+    colours, unit = dict(zip(timings.series["series"], COLOURS, strict=False)), timings.unit
+    yield _histogram(timings, colours, unit)
+    yield _cumulative(timings, colours, unit)
+    scatters = {column: _thin_out(times, timings, column) for column in ("size", "states")}
+    drawn = {column: points for column, points in scatters.items() if points.height}
+    for column, points in drawn.items():
+        fits = times.fits if column == "size" and not is_pooled else []
+        caption = describe_size(times) if column == "size" else STATES
+        caption += " Hover over a point for its file and case."
+        if (points["stands_for"] > 1).any():
+            caption += " Each point is the slowest of its neighbours."
+        points = points.with_columns(series=pl.lit("all")) if is_pooled else points
+        plot = _scatter(points, column, colours, fits)
+        yield Chart(f"Time against {column}", caption, plot, is_wide=len(drawn) == 1)
 
 
-def _histogram(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
-    histogram = statistics.histogram(timed, min(50, 8 + round(2 * math.sqrt(timed.height))))
+def _histogram(timings: Timings, colours: dict[str, str], unit: str) -> Chart:
+    histogram = statistics.histogram(timings, min(50, 8 + round(2 * math.sqrt(timings.count))))
     bins = list(pairwise(histogram.edges))
     spans = [f"{duration(low)} to {duration(high)}" for low, high in bins]
     traces = [
@@ -65,7 +76,7 @@ def _cumulative_trace(times: pl.Series, series: str, colour: str) -> Figure:
     # Even steps, and ever finer ones towards the slowest.
     ranks = {count * step // 300 for step in range(300)}
     ranks |= {count - round(count ** (step / 100)) for step in range(101)}
-    points = times.clip(1).sort().gather(sorted(ranks)).to_list()
+    points = times.gather(sorted(ranks)).clip(1).to_list()
     shares = [100 * (rank + 1) / count for rank in sorted(ranks)]
     pairs = zip(shares, points, strict=True)
     return {
@@ -79,33 +90,48 @@ def _cumulative_trace(times: pl.Series, series: str, colour: str) -> Figure:
     }
 
 
-def _cumulative(timed: pl.DataFrame, colours: dict[str, str], unit: str) -> Chart:
-    traces = [_cumulative_trace(timed.filter(series=s)["time"], s, colours[s]) for s in colours]
-    x_axis = log_axis("time", *span(timed, "time"), is_time=True)
+def _cumulative(timings: Timings, colours: dict[str, str], unit: str) -> Chart:
+    traces = [
+        _cumulative_trace(timings.sorted_times(name), name, colours[name]) for name in colours
+    ]
+    ends = min(timings.series["low"]), max(timings.series["high"])
+    x_axis = log_axis("time", *ends, is_time=True)
     y_axis = {"title": {"text": f"share of {unit}s"}, "range": [0, 104], "ticksuffix": "%"}
     caption = f"The share of {unit}s that took at most this long."
     return Chart("Cumulative distribution", caption, charts.figure(traces, x_axis, y_axis))
 
 
-def _thin_out(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+def _thin_out(times: TimeAnalysis, timings: Timings, column: str) -> pl.DataFrame:
     """Keep the slowest row of each cell of a grid, and the extremes of both axes."""
-    if rows.height <= _EVERY_POINT:
-        return rows.with_columns(stands_for=pl.lit(1))
-
-    def cell(name: str) -> pl.Expr:
-        logs = pl.col(name).clip(1).log()
-        return ((logs - logs.min()) / (logs.max() - logs.min() + 1e-9) * _GRID).cast(pl.Int32)
-
-    rows = rows.with_row_index()
-    cells = rows.group_by("series", x=cell(column), y=cell("time")).agg(
-        pl.col("index").get(TIME.arg_max()), stands_for=pl.len()
+    rows = timings.timed.filter(pl.col(column).is_not_null()).select(
+        "row", "series", "time", column
     )
-    ends = [rows.top_k(_EXTREMES, by="time"), rows.bottom_k(10, by="time")]
-    ends += [rows.top_k(10, by=column), rows.bottom_k(10, by=column)]
-    kept = pl.concat([cells.select("index"), *(each.select("index") for each in ends)]).unique()
-    counts = cells.select("index", "stands_for")
-    chosen = rows[kept["index"].sort()].join(counts, "index", how="left")
-    return chosen.with_columns(pl.col("stands_for").fill_null(1))
+    counts = rows.select("row", stands_for=pl.lit(1, pl.UInt32))
+    if timings.count > _EVERY_POINT:
+        ends = [pl.col(name).clip(1).log() for name in (column, "time")]
+        spans = collect(rows.select(pl.concat_list(each.min(), each.max()) for each in ends)).row(0)
+        places = [
+            ((logs - (low or 0)) / ((high or 0) - (low or 0) + 1e-9) * _GRID).cast(pl.Int32)
+            for logs, (low, high) in zip(ends, spans, strict=True)
+        ]
+        # A time and its row's number in one value let a plain maximum find the slowest row.
+        packed = (TIME.clip(1).log() * 1e6).cast(pl.Int64) * 2**32 + pl.col("row")
+        cells = rows.group_by("series", x=places[0], y=places[1]).agg(
+            row=packed.max(), stands_for=pl.len()
+        )
+        kept = [
+            cells.select((pl.col("row") % 2**32).cast(pl.UInt32), "stands_for"),
+            times.slowest.lazy(),
+        ]
+        kept += [
+            rows.bottom_k(10, by="time"),
+            rows.top_k(10, by=column),
+            rows.bottom_k(10, by=column),
+        ]
+        frames = [collect(each.select(pl.col("^(row|stands_for)$"))) for each in kept]
+        counts = pl.concat(frames, how="diagonal").unique("row", keep="first").fill_null(1).lazy()
+    chosen = collect(counts)
+    return collect(times.rows(chosen["row"])).join(chosen, "row").drop_nulls(column).sort("row")
 
 
 def _points(rows: pl.DataFrame, column: str, name: str, marker: Figure) -> Figure:
@@ -125,12 +151,8 @@ def _points(rows: pl.DataFrame, column: str, name: str, marker: Figure) -> Figur
 
 
 def _scatter(
-    timed: pl.DataFrame, column: str, colours: dict[str, str], fits: Sequence[Fit]
-) -> Iterator[Chart]:
-    rows = timed.drop_nulls(column)
-    if rows.is_empty():
-        return
-    shown = _thin_out(rows, column)
+    shown: pl.DataFrame, column: str, colours: dict[str, str], fits: Sequence[Fit]
+) -> Figure:
     ordinary, traces = shown.filter(pl.col("cause").is_null()), []
     for series, colour in colours.items():
         marker = {"color": colour, "size": 6, "opacity": 0.55}
@@ -145,10 +167,5 @@ def _scatter(
             times = [math.exp(fit.intercept) * size**fit.exponent for size in fit.sizes]
             trace = {"name": f"size<sup>{fit.exponent:.2f}</sup>", "x": fit.sizes, "y": times}
             traces.append(trace | {"mode": "lines", "line": line, "hoverinfo": "skip"})
-    x_axis = log_axis(column, *span(rows, column), is_time=False)
-    plot = charts.figure(traces, x_axis, log_axis("", *span(rows, "time"), is_time=True))
-    caption = "Hover over a point for its file and case."
-    if shown.height < rows.height:
-        caption += " Each point is the slowest of its neighbours."
-    is_alone = timed["states"].is_null().all()
-    yield Chart(f"Time against {column}", caption, plot, is_alone)
+    x_axis = log_axis(column, *span(shown, column), is_time=False)
+    return charts.figure(traces, x_axis, log_axis("", *span(shown, "time"), is_time=True))

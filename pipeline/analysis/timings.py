@@ -1,44 +1,66 @@
-"""A run's times as one frame, whether casewise's solvers or judged programs took them."""
+"""A run's times as one lazy frame, whether casewise's solvers or users' programs took them.
+
+A run may have millions of rows, so each statistic reads only the columns that it needs.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from pipeline.store.run import Run, read_table
+from pipeline.store.run import Run, scan_table
 
-_RESULTS = [
-    "file", "case", "digest", "problem", "status", "answer", "reachable", "size", "states",
-    "solve_ns", "spread_ns", "worker", "message",
-]  # fmt: skip
+TIME, SIZE = pl.col("time"), pl.col("size")
 _RAN_TO_ITS_END = ["AC", "WA", "PE", "MISSING", "EXTRA", "UNREADABLE"]
+# Each level of the Bloxorz search visits a tile at least: 64 cells, in three poses.
+_STATES_PER_LEVEL = 192
+
+
+def collect(frame: pl.LazyFrame) -> pl.DataFrame:
+    return frame.collect(engine="streaming")
 
 
 @dataclass(frozen=True)
 class Timings:
-    """A run's times. Only those of one `series`, a problem or a submission, are comparable."""
+    """A run's times. Only those of one `series`, a problem or a program, are comparable."""
 
-    rows: pl.DataFrame  # a null `time` is a failed case
+    rows: pl.LazyFrame  # each with its number in `row`; a null `time` is a failed case
     file_faults: pl.DataFrame
     unit: str  # what a row stands for
     has_start_up: bool  # the times are those of whole programs
 
     @property
-    def timed(self) -> pl.DataFrame:
-        return self.rows.drop_nulls("time")
+    def timed(self) -> pl.LazyFrame:
+        return self.rows.filter(TIME.is_not_null())
 
     @property
-    def failed(self) -> pl.DataFrame:
-        return self.rows.filter(pl.col("time").is_null())
+    def failed(self) -> pl.LazyFrame:
+        return self.rows.filter(TIME.is_null())
+
+    @cached_property
+    def series(self) -> pl.DataFrame:
+        """A row for each series that has a time: its `count`, `low` and `high`."""
+        totals = self.timed.group_by("series").agg(count=pl.len(), low=TIME.min(), high=TIME.max())
+        return collect(totals).sort("series")
+
+    @property
+    def count(self) -> int:
+        return int(self.series["count"].sum())
+
+    def sorted_times(self, series: str | None = None) -> pl.Series:
+        rows = self.timed if series is None else self.timed.filter(pl.col("series") == series)
+        return collect(rows.select("time"))["time"].sort()
 
 
 def read_timings(run: Run) -> Timings | None:
     """Read a run's times, or return None for a run that timed nothing."""
     if run.info["command"] == "solve":
-        rows = read_table(run, "results", _RESULTS).with_columns(
-            time=pl.when(pl.col("status") == "ok").then("solve_ns"), series="problem"
+        return _of_solver(run)
+    if run.info["command"] == "compare":
+        rows = run.samples.group_by("solver", "file", "case", "size", maintain_order=True).agg(
+            time=pl.col("cpu_ns").median().cast(pl.Int64), status=pl.lit("ok")
         )
-        is_case, is_program = pl.col("case").is_not_null(), bool(run.info["options"].get("solver"))
-        return Timings(rows.filter(is_case), rows.filter(~is_case), "case", is_program)
+        return _of_programs(rows.with_columns(series="solver"), run.info["has_start_up"])
     if run.info["command"] != "judge":
         return None
     alone = run.executions.drop_nulls("case")
@@ -47,14 +69,35 @@ def read_timings(run: Run) -> Timings | None:
         series="submission",
         status="verdict",
         answer="verdict",
-        states=pl.lit(None, pl.Int64),
-        spread_ns=pl.lit(None, pl.Int64),
-        message=pl.lit(None, pl.String),
     )
-    return Timings(rows, rows.clear(), "run" if alone.is_empty() else "case", True)
+    return _of_programs(rows, True)
+
+
+def _of_solver(run: Run) -> Timings:
+    depth = pl.when(pl.col("problem") == "bloxorz").then("value").otherwise(0)
+    rows = scan_table(run, "results").with_row_index("row")
+    rows = rows.with_columns(
+        time=pl.when(pl.col("status") == "ok").then("solve_ns"),
+        series="problem",
+        work=pl.col("states") + _STATES_PER_LEVEL * depth.fill_null(0),
+        is_work_known=pl.col("states").is_not_null() & depth.is_not_null(),
+    )
+    is_case, is_program = pl.col("case").is_not_null(), bool(run.info["options"].get("solver"))
+    return Timings(rows.filter(is_case), collect(rows.filter(~is_case)), "case", is_program)
+
+
+def _of_programs(rows: pl.DataFrame, has_start_up: bool) -> Timings:
+    unknown = dict.fromkeys(("states", "work", "spread_ns"), pl.lit(None, pl.Int64))
+    rows = rows.with_row_index("row").with_columns(
+        **unknown, is_work_known=False, message=pl.lit(None, pl.String)
+    )
+    return Timings(
+        rows.lazy(), rows.clear(), "case" if rows["case"].count() else "run", has_start_up
+    )
 
 
 def place(row: dict[str, object]) -> str:
-    """Name a row's submission, file and case, as far as it has them."""
-    case = None if row["case"] is None else f"case {row['case']}"
-    return ": ".join(str(part) for part in (row.get("submission"), row["file"], case) if part)
+    """Name a row's program, file and case, as far as it has them."""
+    case = None if row.get("case") is None else f"case {row['case']}"
+    parts = row.get("submission") or row.get("solver"), row["file"], case
+    return ": ".join(str(part) for part in parts if part)

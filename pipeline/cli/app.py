@@ -17,7 +17,7 @@ from pipeline.options.option import Option, check_options, flag_of, options_of
 _PANELS = {
     "Tests and answers": ("solve", "validate", "generate", "verify", "show"),
     "Submissions": ("grade", "judge", "stress", "checker"),
-    "Analysis": ("report",),
+    "Analysis": ("compare", "report"),
 }
 COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
 

@@ -44,7 +44,7 @@ class Console(Progress):
         return exit_code
 
     def note(self, lines: list[str]) -> None:
-        self.notes += lines
+        self.notes += [line for line in lines if line not in self.notes]
 
     def _stop_bar(self) -> None:
         if self._bar:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pipeline.classroom.gradebook import GradeSummary
     from pipeline.judging.scores import Score
 
-_LEADERS, _MISTAKES, _NOTE_CHARACTERS = 10, 3, 120
+_LEADERS, _MISTAKES, _HARDEST, _NOTE_CHARACTERS = 10, 3, 5, 120
 
 
 def print_grades(summary: "GradeSummary | DryRun", *, quiet: bool, verbose: bool) -> int:
@@ -116,11 +116,11 @@ def _cut(text: str, most: int = _NOTE_CHARACTERS) -> str:
 
 
 def _print_hardest(summary: "GradeSummary") -> None:
-    if summary.hardest and summary.has_cases:
-        terminal.table(("Most failed", "Case", "Failed by"), summary.hardest[:5], "<>>")
-        terminal.say()
-    elif summary.failed_tests.total():
-        terminal.table(("Most failed", "Failed by"), (+summary.failed_tests).most_common(5), "<>")
+    rows = summary.hardest if summary.has_cases else (+summary.failed_tests).most_common()
+    if rows:
+        title = "Most failed" + (f" ({_HARDEST} of {len(rows):,})" if len(rows) > _HARDEST else "")
+        header = title, *["Case"] * summary.has_cases, "Failed by"
+        terminal.table(header, rows[:_HARDEST], "<>>"[: len(header)])
         terminal.say()
 
 

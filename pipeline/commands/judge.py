@@ -103,7 +103,7 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
         run_log.publish(log, folder)
         if resume:
             progress.note([f"Reused {judge.reused:,} of {counted(judge.runs, 'run')}."])
-        return gradebook.finish(options=recorded_options(options, task, backend))
+        return gradebook.finish(options=recorded_options(options, task, backend), load=backend.load)
 
 
 def _test_names(task: Task) -> list[str]:

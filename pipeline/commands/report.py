@@ -13,7 +13,7 @@ from pipeline.options.declarations import ReportOptions
 from pipeline.options.option import PathLike, as_path, command
 from pipeline.store import manifest
 from pipeline.store.folder import open_run_folder
-from pipeline.store.run import Run
+from pipeline.store.run import Run, reading
 from pipeline.store.schemas import table_files
 from pipeline.store.tables import write_table
 
@@ -47,18 +47,25 @@ def latest_run() -> Path:
     for path, info in manifest.recent_runs():
         if info["command"] in REPORTED_COMMANDS:
             return path
-    raise CasewiseError(f"no solve, grade or judge run in {manifest.OUTPUTS}/; name a run folder")
+    raise CasewiseError(
+        f"no solve, grade, judge or compare run in {manifest.OUTPUTS}/; name a run folder"
+    )
 
 
 def run(path: Path, options: ReportOptions) -> Analysis:
     manifest.require(path)
     earlier = Run(options["against"]) if options["against"] else None
     with open_run_folder(path, "report", None, force=options["force"]) as folder:
-        folder.check_free([*table_files("summary"), PAGE])
-        analysis = analyse(Run(path), _SAME_AS.get(options["by"], options["by"]), earlier)
+        folder.check_free([*table_files("summary", "outliers"), PAGE])
+        with reading(f"a table of {path}" + (f" or {earlier.path}" if earlier else "")):
+            analysis = analyse(Run(path), _SAME_AS.get(options["by"], options["by"]), earlier)
+            times, page = analysis.times, render_page(analysis)
         folder.amend()
-        with write_table(folder, "summary") as writer:
-            writer.add_rows(analysis.summary.iter_rows(named=True))
-        folder.write(PAGE, render_page(analysis))
+        tables = {"summary": times.summary, "outliers": times.outlier_rows} if times else {}
+        for name in ("summary", "outliers"):
+            with write_table(folder, name) as writer:
+                for piece in tables.get(name, pl.DataFrame()).iter_slices():
+                    writer.add(piece.to_dict(as_series=False))
+        folder.write(PAGE, page)
         folder.finish()
     return analysis

@@ -59,6 +59,7 @@ def run(paths: Sequence[Path], options: SolveOptions, progress: Progress) -> Sol
         folder.finish(
             solver=solver.facts(),
             seconds=round(summary.seconds, 3),
+            load=backend.load,
             faults=summary.fault_count,
             guessed_encodings=task.tests.decoder.guesses,
             inputs=checkpoint.inputs(),

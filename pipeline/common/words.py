@@ -25,6 +25,13 @@ def amount(points: float, most: float | None = None) -> str:
     return f"{round_points(points, most):.2f}".rstrip("0").rstrip(".")
 
 
+def ratio(value: float) -> str:
+    """Write a ratio with about four digits, so that 1.004 shows and 31.86 isn't overstated."""
+    return (
+        f"{value:.3f}" if 0.1 <= value < 10 else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    )
+
+
 def duration(nanoseconds: float) -> str:
     return _scale(nanoseconds, _TIME_UNITS, "ns")
 

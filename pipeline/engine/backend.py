@@ -14,6 +14,7 @@ class Backend(ABC):
     """Runs jobs in worker processes, enforces their time limits, and replaces lost workers."""
 
     jobs: int  # how many it runs at once
+    load: dict[str, float] | None = None  # of the machine; known once it is closed, if at all
 
     def __init__(self) -> None:
         self._unfinished: set[Future[list[Done]]] = set()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pipeline.engine import scratch
 from pipeline.engine.backend import Backend
 from pipeline.engine.jobs import Batch, Done, Job, Result, WorkerLost
+from pipeline.engine.load import LoadMeter
 
 if TYPE_CHECKING:  # imported on first use, since `solve -` often starts no worker
     from pipeline.engine.process import WorkerProcess
@@ -29,6 +30,7 @@ class Pool(Backend):
         self._busy: dict[WorkerProcess, Callable[[], bool]] = {}  # with its `is_abandoned`
         self._lock = threading.Lock()
         self._closed = threading.Event()
+        self._meter = LoadMeter()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def start_early(self, count: int, modules: Sequence[str]) -> None:
@@ -74,6 +76,7 @@ class Pool(Backend):
 
     def _watch(self) -> None:
         while not self._closed.wait(_WATCH_SECONDS):
+            self._meter.probe()
             with self._lock:
                 for worker, is_abandoned in self._busy.items():
                     worker.enforce_timeout()
@@ -82,6 +85,8 @@ class Pool(Backend):
 
     def close(self) -> None:
         with self._lock:
+            if not self._closed.is_set():
+                self.load = self._meter.read(each.id for each in (*self._idle, *self._busy))
             self._closed.set()
             for worker in (*self._idle, *self._busy):
                 worker.kill()

@@ -46,6 +46,7 @@ class WorkerProcess:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         system.widen_pipe(self._requests.fileno())
         system.widen_pipe(self._replies.fileno())
+        self.id = self._process.pid
         self._last_seen = (0, 0.0)  # a count of beats, and when it was first seen
         self._overdue: int | None = None  # the count of beats when it was killed
 

@@ -34,11 +34,7 @@ class RunOptions(ForceOption, total=False):
     jobs: Annotated[int | None, _own("Work in parallel.", *_COUNT, shown="all cores", short="-j")]
 
 
-class ProblemOptions(TypedDict, total=False):
-    problem: Annotated[
-        PathLike | None,
-        _problem("march, bloxorz, an installed problem or a Python file.", "PROBLEM", short="-p"),
-    ]
+class TimeoutOption(TypedDict, total=False):
     case_timeout: Annotated[
         float | None,
         _problem(
@@ -46,6 +42,13 @@ class ProblemOptions(TypedDict, total=False):
             *_SECONDS,
             shown=Limits.case_timeout,
         ),
+    ]
+
+
+class ProblemOptions(TimeoutOption, total=False):
+    problem: Annotated[
+        PathLike | None,
+        _problem("march, bloxorz, an installed problem or a Python file.", "PROBLEM", short="-p"),
     ]
 
 
@@ -62,10 +65,9 @@ class ConfigOption(TypedDict, total=False):
     config: Annotated[PathLike | None, _own("Options, and groups of tests, in TOML.", "FILE")]
 
 
-class SolverOptions(RunOptions, ConfigOption, ProblemOptions, BuildOptions, total=False):
-    solver: Annotated[
-        PathLike | None, _problem("A model solution: source or executable.", "PROGRAM")
-    ]
+class ModelOptions(RunOptions, ConfigOption, TimeoutOption, BuildOptions, total=False):
+    """How a user's own solver is run."""
+
     split: Annotated[str | None, _problem("How the solver's cases are framed, or auto.", "FRAMING")]
     trust_split: Annotated[bool, _problem("Skip the check against a run of the whole file.")]
     input_file: Annotated[str | None, _programs("Programs read this file as their input.", *_NAME)]
@@ -74,8 +76,18 @@ class SolverOptions(RunOptions, ConfigOption, ProblemOptions, BuildOptions, tota
     ]
 
 
-class TestOptions(SolverOptions, total=False):
+class SolverOptions(ProblemOptions, ModelOptions, total=False):
+    solver: Annotated[
+        PathLike | None, _problem("A model solution: source or executable.", "PROGRAM")
+    ]
+
+
+class GlobOption(TypedDict, total=False):
     glob: Annotated[str | None, _problem("Take exactly the inputs whose names match.", "PATTERN")]
+
+
+class TestOptions(SolverOptions, GlobOption, total=False):
+    pass
 
 
 class ValidatorOption(TypedDict, total=False):
@@ -197,6 +209,10 @@ class VerifyOptions(
         float | None,
         _programs("The limit for a checker or a validator.", *_SECONDS, shown=Limits.case_timeout),
     ]
+
+
+class CompareOptions(ModelOptions, GlobOption, ComparisonOptions, SandboxOption, total=False):
+    seconds: Annotated[float, _own("How long to time them.", *_SECONDS, 10.0)]
 
 
 class ReportOptions(ForceOption, total=False):

@@ -1,7 +1,8 @@
 """A run folder, opened for reading."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,11 @@ class Run:
     mistakes = _table("mistakes")
     expectations = _table("expectations")
     executions = _table("executions")
+    comparison = _table("comparison")
+    differences = _table("differences")
+    samples = _table("samples")
     summary = _table("summary")
+    outliers = _table("outliers")
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
@@ -48,10 +53,10 @@ class Run:
 
 
 def _tables(run: Run) -> list[str]:
-    return [table for table in TABLES if (run.path / f"{table}.parquet").is_file()]
+    return [table for table in TABLES if has_table(run, table)]
 
 
-def read_table(run: Run, table: str, columns: list[str] | None = None) -> "pl.DataFrame":
+def scan_table(run: Run, table: str) -> "pl.LazyFrame":
     import polars as pl
 
     if not run.info["finished"]:
@@ -59,14 +64,30 @@ def read_table(run: Run, table: str, columns: list[str] | None = None) -> "pl.Da
         raise CasewiseError(f"the run in {run.path} didn't finish; {remedy}")
     if (manifest.read(run.path) or {}).get("started") != run.info.get("started"):
         raise CasewiseError(f"another run has replaced the one in {run.path}; load it again")
-    if table not in _tables(run):
+    if not has_table(run, table):
         held = ", ".join(_tables(run)) or "none"
         raise CasewiseError(f"{run.path} has no table '{table}'; it has: {held}")
-    path = run.path / f"{table}.parquet"
+    return pl.scan_parquet(run.path / f"{table}.parquet", glob=False, hive_partitioning=False)
+
+
+def has_table(run: Run, table: str) -> bool:
+    return (run.path / f"{table}.parquet").is_file()
+
+
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    """Name the run or table that turns out to be damaged."""
+    import polars as pl
+
     try:
-        return pl.read_parquet(path, columns=columns, glob=False, hive_partitioning=False)
+        yield
     except (OSError, pl.exceptions.PolarsError) as error:
-        raise CasewiseError(f"{path} can't be read: {cause_of(error)}") from error
+        raise CasewiseError(f"{what} can't be read: {cause_of(error)}") from error
+
+
+def read_table(run: Run, table: str) -> "pl.DataFrame":
+    with reading(run.path / f"{table}.parquet"):
+        return scan_table(run, table).collect()
 
 
 def load(run_dir: str | os.PathLike[str]) -> Run:

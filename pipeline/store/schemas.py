@@ -6,12 +6,13 @@ TEXT, INTEGER, NUMBER, FLAG = "string", "int64", "float64", "bool"
 
 # A column has the same type in every table that holds it.
 _NAMES_BY_TYPE = {
-    TEXT: "answer digest expected file got group lms_id message name note package problem "
-    "severity status submission verdict worker",
+    TEXT: "answer digest expected file got group lms_id message name note package problem reason "
+    "severity solver status submission verdict worker",
     INTEGER: "case cases_passed cases_total column count cpu_ns exit_code failed files_passed "
-    "files_total line mistake outliers parse_ns peak_bytes size solve_ns spread_ns states "
-    "value wall_ns",
-    NUMBER: "max_ns max_points mean_ns min_ns p50_ns p90_ns p99_ns points score stddev_ns",
+    "files_total line mistake outliers pairs parse_ns peak_bytes round size solve_ns spread_ns "
+    "states time_ns usual_ns value wall_ns",
+    NUMBER: "high low max_ns max_points mean_ns min_ns p50_ns p90_ns p99_ns points ratio score "
+    "stddev_ns total_high total_low total_ratio",
     FLAG: "late matches reachable repeated reused",
 }
 _TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names.split()}
@@ -38,6 +39,10 @@ TABLES = {
         "submission file case verdict cpu_ns wall_ns peak_bytes exit_code "
         "digest size repeated reused"
     ),
+    "comparison": _columns("solver ratio low high pairs verdict total_ratio total_low total_high"),
+    "differences": _columns("solver file case expected got message"),
+    "samples": _columns("round solver file case size cpu_ns wall_ns"),
+    "outliers": _columns("file case time_ns usual_ns reason submission"),
     "summary": _columns(
         "group count failed mean_ns stddev_ns min_ns p50_ns p90_ns p99_ns max_ns outliers"
     ),

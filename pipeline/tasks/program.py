@@ -105,13 +105,21 @@ class ProgramSolver(Solver):
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
         """Run the program on each case. The launcher keeps the time, not the heartbeat."""
-        texts = list(map(cases.raw, range(len(cases))))
-        if self.framing and not self.takes_whole_files:
-            texts = [as_bytes(self.framing.join([as_text(text)])) for text in texts]
+        texts = self._inputs(cases)
         if repeat > 1 or self.takes_whole_files:
             return Outcomes.concat(self._repeat(text, repeat) for text in texts)
         runs = zip(self._run(texts, self.seconds), texts, strict=True)
         return Outcomes.concat(self._outcome(run, text, [run.wall_ns or 0]) for run, text in runs)
+
+    def measure(self, case: Cases, repeat: int, heartbeat: Heartbeat) -> tuple[int, int] | str:
+        [run] = self._run(self._inputs(case), self.seconds)
+        return (run.cpu_ns or 0, run.wall_ns or 0) if run.ending is Ending.OK else run.description
+
+    def _inputs(self, cases: Cases) -> list[bytes]:
+        texts = list(map(cases.raw, range(len(cases))))
+        if self.framing and not self.takes_whole_files:
+            return [as_bytes(self.framing.join([as_text(text)])) for text in texts]
+        return texts
 
     def _run(self, inputs: Sequence[bytes], seconds: float) -> Iterator[Execution]:
         return self.runner.run(self.source, inputs, solver_limits(seconds), self.setup)

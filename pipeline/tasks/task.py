@@ -3,6 +3,7 @@
 A role is a small, hashable and picklable value, so that a job can carry it to a worker.
 """
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol, cast
@@ -73,6 +74,17 @@ class Solver(Protocol):
 
     def solve(self, cases: "Cases", repeat: int, heartbeat: "Heartbeat") -> "Outcomes":
         """Answer and time each case. A case that fails is a row, never an exception."""
+
+    def measure(self, case: "Cases", repeat: int, heartbeat: "Heartbeat") -> tuple[int, int] | str:
+        """Return the CPU time and the clock's for one case, or why it failed."""
+        started = time.process_time_ns()
+        outcome = self.solve(case, repeat, heartbeat)
+        used = (time.process_time_ns() - started) // repeat
+        if not outcome.all_ok:
+            return outcome.message[0] or outcome.status[0]
+        # The clock counts waiting for a core, and `used` our own work around the case.
+        wall = outcome.parse_ns[0] + outcome.solve_ns[0]
+        return min(used, wall), wall
 
 
 class InputValidator(Protocol):

@@ -1,24 +1,32 @@
-const AXIS = { gridcolor: "#eef0f3", linecolor: "#cbd2d9", showline: true, zeroline: false, automargin: true };
 const figures = JSON.parse(document.getElementById("figures").textContent);
 
-document.querySelectorAll(".chart").forEach((element, index) => {
-  const { data, layout, names } = figures[index];
-  if (names) data[0].text = names.rows.map((row) => names.columns.map((column) => `${row}, ${column}`));
-  Plotly.newPlot(element, data, {
-    height: 330,
-    margin: { l: 56, r: 12, t: 36, b: 44 },
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#3e4c59" },
-    legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
-    hovermode: "closest",
-    ...layout,
-    xaxis: { ...AXIS, ...layout.xaxis },
-    yaxis: { ...AXIS, ...layout.yaxis },
-  }, { responsive: true, displayModeBar: false });
-});
+function drawCharts() {
+  const style = getComputedStyle(document.body);
+  const colour = (name) => style.getPropertyValue(`--${name}`);
+  const axis = { gridcolor: colour("rule"), linecolor: colour("line"), showline: true, zeroline: false, automargin: true };
+  document.querySelectorAll(".chart").forEach((element, index) => {
+    const { data, layout } = figures[index];
+    Plotly.newPlot(element, data, {
+      height: 330,
+      margin: { l: 44, r: 12, t: 36, b: 44 },
+      font: { family: style.fontFamily, size: 12, color: colour("text") },
+      paper_bgcolor: colour("card"),
+      plot_bgcolor: colour("card"),
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
+      hovermode: "closest",
+      ...layout,
+      xaxis: { ...axis, ...layout.xaxis },
+      yaxis: { ...axis, ...layout.yaxis },
+    }, { responsive: true, displayModeBar: false });
+  });
+}
+
+drawCharts();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
 
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
-document.querySelectorAll("th").forEach((heading) => heading.addEventListener("click", () => {
+document.querySelectorAll("section:not(#heat-map) th").forEach((heading) => heading.addEventListener("click", () => {
   const isNumeric = heading.classList.contains("number");
   const sorted = heading.getAttribute("aria-sort");
   const descending = sorted ? sorted === "ascending" : isNumeric;

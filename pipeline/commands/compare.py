@@ -1,0 +1,77 @@
+"""`compare`: holds solvers' answers to the first one's, and times them against it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from pipeline.analysis.ratios import compare_samples
+from pipeline.common.progress import Progress
+from pipeline.comparing.answers import answer_tests, find_differences
+from pipeline.comparing.timing import time_solvers, timeable_inputs
+from pipeline.options.declarations import CompareOptions
+from pipeline.options.option import PathLike, as_path, as_paths, command
+from pipeline.options.resolve import recorded_options
+from pipeline.options.solvers import open_solvers
+from pipeline.store.folder import open_run_folder
+from pipeline.store.run import Run, as_frame
+from pipeline.store.schemas import TABLES, table_files
+from pipeline.store.tables import write_table
+
+
+@command
+def compare(
+    tests: PathLike,
+    solvers: PathLike | Sequence[PathLike],
+    *more_solvers: PathLike,
+    **options: Unpack[CompareOptions],
+) -> Run:
+    """Time solvers against the first, as `casewise compare` does, and return the run."""
+    listed = list(solvers) if isinstance(solvers, list | tuple) else [solvers]
+    return Run(run(as_paths(tests)[0], [*listed, *more_solvers], options, Progress()))  # type: ignore[list-item]
+
+
+def run(
+    tests: Path, solvers: Sequence[PathLike], options: CompareOptions, progress: Progress
+) -> Path:
+    with (
+        open_solvers(options, tests, solvers, progress) as (tasks, backend),
+        open_run_folder(
+            as_path(options["out"]), "compare", [tests], force=options["force"]
+        ) as folder,
+    ):
+        names, first = list(tasks), next(iter(tasks.values()))
+        folder.check_free(table_files("comparison", "differences", "samples"))
+        each = [answer_tests(name, task, backend, progress) for name, task in tasks.items()]
+        files = [
+            [own[file] for own in each] for file in each[0] if all(file in own for own in each)
+        ]
+        if not files:
+            raise first.tests.none_found(first.tests.skipped)
+        differences = [row for file in files for row in find_differences(names, file, backend)]
+        inputs = [own for file in files for own in timeable_inputs(file)]
+        with backend:
+            samples = list(
+                time_solvers(names, inputs, options["seconds"], first.limits, backend, progress)
+            )
+        folder.begin("compare", [tests], recorded_options(options, first, backend), resume=False)
+        found = {
+            each.solver: each.row
+            for each in compare_samples(as_frame(samples, TABLES["samples"]), names)
+        }
+        tables = {
+            "comparison": [found.get(name, {"solver": name, "pairs": 0}) for name in names[1:]],
+            "differences": [row._asdict() for row in differences],
+            "samples": samples,
+        }
+        for name, rows in tables.items():
+            with write_table(folder, name) as table:
+                table.add_rows(rows)
+        folder.finish(
+            solvers=names,
+            has_start_up=any(task.label is None for task in tasks.values()),
+            timeable_inputs=len(inputs),
+            load=backend.load,
+            faults=len(differences),
+            guessed_encodings=first.tests.decoder.guesses,
+        )
+    return folder.path

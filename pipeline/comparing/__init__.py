@@ -1,0 +1,1 @@
+"""Holding solvers to each other: first their answers, then their times."""
