@@ -72,7 +72,7 @@ def verdicts(scratch: Path, seed: int) -> None:
             for name, own in found.items():
                 solvers = home / "a.c", home / f"{name}.c"
                 run([CASEWISE, "compare", home / "tests", *solvers, "-o", home / "run", "-q"])
-                own += pipeline.load(home / "run").comparison["verdict"]
+                own.extend(pipeline.load(home / "run").comparison["verdict"])
     seen, false = found["more"].count("slower"), TRIALS - found["equal"].count("same")
     print(f"{'compare':22} of {TRIALS} trials, saw 5% in {seen}, and a false difference in {false}")
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pipeline
+from pipeline.common.progress import Progress
 from pipeline.store.folder import open_run_folder
 from pipeline.store.schemas import TABLES
 from pipeline.store.tables import write_table
@@ -26,7 +27,7 @@ def timed_run(name, solve_ns, jobs=2, load=None, **columns):
         "solve_ns": solve_ns,
         **columns,
     }
-    with open_run_folder(Path(name), "solve", [Path("tests")], force=False) as folder:
+    with open_run_folder(Path(name), "solve", [Path("tests")], Progress(), force=False) as folder:
         folder.begin("solve", [Path("tests")], {"jobs": jobs, "repeat": 1}, resume=False)
         with write_table(folder, "results") as writer:
             writer.add({column: given.get(column, [None] * count) for column in TABLES["results"]})

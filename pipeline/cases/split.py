@@ -17,8 +17,9 @@ class Match(IntEnum):
     """How surely a file is an input of some problem."""
 
     NO = 0
-    LAYOUT = 1  # framed like the problem, but no case parses
-    YES = 2
+    FAINT = 1  # as any list of numbers might be
+    LAYOUT = 2  # framed like the problem, but no case parses
+    YES = 3
 
 
 @dataclass(frozen=True)

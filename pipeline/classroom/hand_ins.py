@@ -15,7 +15,7 @@ from pipeline.files import naming
 from pipeline.files.text import Decoder
 from pipeline.files.walking import Walker, shown_path
 from pipeline.judging.submissions import Submission, assign_ids
-from pipeline.store import manifest
+from pipeline.store import earlier_runs, manifest
 from pipeline.store.folder import is_under_way
 
 _SAMPLE = 50
@@ -45,6 +45,8 @@ def find_submissions(
     def reason_to_skip(folder: Path) -> str | None:
         if os.path.realpath(folder) in not_work:
             return "holds the tests or this run"
+        if folder.name == earlier_runs.FOLDER and manifest.read(folder.parent):
+            return "part of a run folder"
         # A `solve` run is someone's work, and so is whatever lies deeper down.
         if folder.parent != path:
             return None

@@ -36,7 +36,7 @@ def run(
     with (
         open_solvers(options, tests, solvers, progress) as (tasks, backend),
         open_run_folder(
-            as_path(options["out"]), "compare", [tests], force=options["force"]
+            as_path(options["out"]), "compare", [tests], progress, force=options["force"]
         ) as folder,
     ):
         names, first = list(tasks), next(iter(tasks.values()))

@@ -61,7 +61,7 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
             check_count("--cases", cases, most or 1_000_000)
             jobs = plan_files(maker, families, size, options["seed"], files, cases)
         out, paths = as_path(options["out"]), [Path(maker.name)]
-        with open_run_folder(out, "generate", paths, force=options["force"]) as folder:
+        with open_run_folder(out, "generate", paths, progress, force=options["force"]) as folder:
             progress.start("Generating", files, "files")
             made: Iterator[tuple[str, MadeTest]]
             made, written = run_in_order(((job.name, job) for job in jobs), backend), []

@@ -40,7 +40,7 @@ def run(paths: list[Path], options: GradeOptions, progress: Progress) -> GradeSu
             with open_hand_ins(options, paths, task, Pairer(names), output_limit([])) as found:
                 return list_outputs(found, names)
         out = as_path(options["out"])
-        with open_run_folder(out, "grade", paths, force=options["force"]) as folder:
+        with open_run_folder(out, "grade", paths, progress, force=options["force"]) as folder:
             keys = answer_keys(options, task, backend, progress, for_files=True)
             pairer = Pairer([test.name for test in keys.tests])
             limit = output_limit([test.key for test in keys.tests])

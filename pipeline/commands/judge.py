@@ -79,7 +79,7 @@ def run(paths: list[Path], options: JudgeOptions, progress: Progress) -> GradeSu
         ]
         if options["dry_run"]:
             return list_programs(found.layout, programs)
-        folder = enter(open_run_folder(out, "judge", paths, force=options["force"]))
+        folder = enter(open_run_folder(out, "judge", paths, progress, force=options["force"]))
         folder.check_free([*table_files("executions"), run_log.NAME])
         runner = runner_of(options, hidden=(*paths, tests.parent, folder.path.absolute()))
         sources = [each.source for _, its in programs for each in its]

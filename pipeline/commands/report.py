@@ -9,6 +9,7 @@ import polars as pl
 from pipeline.analysis.analysis import REPORTED_COMMANDS, Analysis, analyse
 from pipeline.analysis.page import render_page
 from pipeline.common.errors import CasewiseError
+from pipeline.common.progress import Progress
 from pipeline.options.declarations import ReportOptions
 from pipeline.options.option import PathLike, as_path, command
 from pipeline.store import manifest
@@ -55,7 +56,7 @@ def latest_run() -> Path:
 def run(path: Path, options: ReportOptions) -> Analysis:
     manifest.require(path)
     earlier = Run(options["against"]) if options["against"] else None
-    with open_run_folder(path, "report", None, force=options["force"]) as folder:
+    with open_run_folder(path, "report", None, Progress(), force=options["force"]) as folder:
         folder.check_free([*table_files("summary", "outliers"), PAGE])
         with reading(f"a table of {path}" + (f" or {earlier.path}" if earlier else "")):
             analysis = analyse(Run(path), _SAME_AS.get(options["by"], options["by"]), earlier)

@@ -36,7 +36,7 @@ def run(paths: Sequence[Path], options: SolveOptions, progress: Progress) -> Sol
     out = as_path(options["out"]) or (latest_run_of("solve", paths) if resume else None)
     with (
         open_task(options, paths, progress) as (task, backend),
-        open_run_folder(out, "solve", paths, force=options["force"]) as folder,
+        open_run_folder(out, "solve", paths, progress, force=options["force"]) as folder,
         Checkpoint(folder) as checkpoint,
     ):
         answers = AnswerFiles(folder, task, backend, options["suffix"], beside=options["beside"])

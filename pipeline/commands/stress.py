@@ -68,7 +68,9 @@ def run(path: Path, options: StressOptions, progress: Progress, width: int | Non
         maker, decode = InputMaker.of(task), task.tests.decoder.decode
         if source.language is not EXECUTABLE:
             source = replace(source, files={k: decode(text, k) for k, text in source.files.items()})
-        folder = stack.enter_context(open_run_folder(out, "stress", [path], force=options["force"]))
+        folder = stack.enter_context(
+            open_run_folder(out, "stress", [path], progress, force=options["force"])
+        )
         folder.check_free([NAME + ending for ending in _ENDINGS])
         runner = runner_of(options, hidden=(path.parent, folder.path.absolute()))
         backend.call(ProbeJob(runner, ()))

@@ -76,7 +76,7 @@ def run(
         if out := as_path(options["out"]):
             from pipeline.store.tables import write_table
 
-            opening = open_run_folder(out, "validate", paths, force=options["force"])
+            opening = open_run_folder(out, "validate", paths, progress, force=options["force"])
             folder = stack.enter_context(opening)
             folder.check_free(table_files("findings"))
             folder.begin("validate", paths, recorded_options(options, task, backend), resume=False)

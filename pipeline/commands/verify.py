@@ -71,7 +71,9 @@ def run(
     """A package that is refused doesn't keep a contest's others from being checked."""
     with (
         open_tests(options, paths, progress, Stage.VERIFY) as (tests, backend),
-        open_run_folder(as_path(options["out"]), "verify", paths, force=options["force"]) as folder,
+        open_run_folder(
+            as_path(options["out"]), "verify", paths, progress, force=options["force"]
+        ) as folder,
     ):
         contest, findings = find_contest(tests), []
         folder.check_free(table_files("expectations", "findings", "group_scores"))

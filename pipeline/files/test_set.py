@@ -14,7 +14,7 @@ from pipeline.files.packages import Package, find_packages
 from pipeline.files.text import Decoder
 from pipeline.files.walking import Walker, shown_path
 
-_RUN_SUBFOLDERS = ("answers", "feedback")
+_RUN_SUBFOLDERS = ("answers", "feedback", "earlier-runs")
 
 
 @dataclass
@@ -44,7 +44,8 @@ def run_folder_reason(folder: Path) -> str | None:
     """Say why a scan skips `folder`, if it does. `-o` may have named a folder of inputs."""
     from pipeline.store import manifest  # not for `solve -`, which has no tests to find
 
-    if folder.name in _RUN_SUBFOLDERS and manifest.holds_results(folder.parent):
+    is_ours = manifest.read if folder.name == _RUN_SUBFOLDERS[-1] else manifest.holds_results
+    if folder.name in _RUN_SUBFOLDERS and is_ours(folder.parent):
         return "part of a run folder"
     if not manifest.holds_results(folder):
         return None

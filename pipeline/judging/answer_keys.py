@@ -22,7 +22,7 @@ from pipeline.files.text import with_plain_spaces
 from pipeline.solving.answer_checks import hold_solver_to_answer
 from pipeline.solving.files import FileSolver, SolvedFile
 from pipeline.solving.jobs import Solved
-from pipeline.tasks.recognition import Recogniser
+from pipeline.tasks.recognition import UNRECOGNISED, Recogniser
 from pipeline.tasks.task import NO_PROBLEM, Task
 
 _FAULTS_SHOWN = 20
@@ -259,6 +259,12 @@ class _KeyBuilder:
             remedies.append(
                 "where an answer file and the solver disagree, mend the file or mark against it "
                 "with --trust-answers (or with --problem none, if this is another problem)"
+            )
+        if any(UNRECOGNISED in each for each in self.keys.left_out) and not self.keys.marked:
+            names = listed([test.name for test in self.keys.tests], 3)
+            raise FaultFound(
+                f"no problem fits {names}; give a model solution with --solver, "
+                "or add answer files and grade against them with -p none"
             )
         if bad:
             remedies.append("mend the bad cases, or leave them out with --skip-bad-cases")

@@ -151,6 +151,8 @@ def explain_failure(cause: str | None) -> str:
     """Say why there is no sandbox, given what bubblewrap printed, and what to do about it."""
     if cause is None:
         return f"programs run under bubblewrap, which is missing; {_INSTALL}, {_LAST_RESORT}"
+    if "too many open files" in cause.lower():
+        return "too few file handles are allowed to run programs; raise `ulimit -n`"
     is_limited = os.geteuid() and _APPARMOR_SWITCH.exists() and "1" in _APPARMOR_SWITCH.read_text()
     is_apparmor = is_limited or any(sign in cause for sign in _APPARMOR_SIGNS)
     remedy = _APPARMOR if is_apparmor else _INSTALL

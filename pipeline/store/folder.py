@@ -11,12 +11,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pipeline import __version__
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
-from pipeline.store import manifest
+from pipeline.common.progress import Progress
+from pipeline.store import earlier_runs, manifest
 from pipeline.store.atomic_file import AtomicFile, file_hash
 from pipeline.store.journal import Journal
 from pipeline.store.manifest import Manifest
@@ -60,7 +61,10 @@ class RunFolder:
     def begin(
         self, command: str, paths: Sequence[Path], options: Mapping[str, object], *, resume: bool
     ) -> None:
-        """Mark the run as unfinished, then clear the earlier one, so that the two never mix."""
+        """Put the earlier run aside, mark this one as unfinished, and clear the folder for it."""
+        ours = earlier_runs.unchanged(self.path, self._ours)
+        if self.earlier and self.earlier.get("finished"):
+            earlier_runs.keep(self.path, ours, self.work / "drafts" / "earlier")
         self.manifest = {
             "product": "casewise",
             "format_version": FORMAT_VERSION,
@@ -73,10 +77,11 @@ class RunFolder:
         if command != "generate":  # whose folder is the same for the same seed
             self.manifest |= {"started": datetime.now(UTC).isoformat(), "machine": system.machine()}
         # The ledger takes over from the earlier manifest before that is replaced.
-        for record in (self.earlier or {}).get("written", {}).items():
-            self._ledger.append(record)
+        self._ledger.extend((self.earlier or {}).get("written", {}).items())
         self._save_manifest()
-        self._remove({(name, hash_) for name, hash_ in self._ours if not resume or "/" not in name})
+        earlier_runs.remove(self.path, [name for name in ours if not resume or "/" not in name])
+        self._folders.clear()
+        self._ours = self._ours if resume else set()
         if not resume:
             for leftover in self.work.glob("checkpoint*"):
                 leftover.unlink()
@@ -87,11 +92,14 @@ class RunFolder:
         self._written = dict(self.manifest.get("written", {}))
 
     def finish(self, **facts: object) -> None:
-        self._remove({(name, hash_) for name, hash_ in self._ours if name not in self._written})
+        stale = (each for each in self._ours if each[0] not in self._written)
+        earlier_runs.remove(self.path, earlier_runs.unchanged(self.path, stale))
         self.manifest |= {"finished": True, **facts, "written": self._written}
         self._save_manifest()
         self._ledger.close()
         shutil.rmtree(self.work, ignore_errors=True)
+        if facts.get("faults") == 0:
+            earlier_runs.discard_all(self.path)
 
     def new_file(self) -> AtomicFile:
         return AtomicFile(f"{self.work}/drafts/{next(self._numbers)}")
@@ -140,17 +148,6 @@ class RunFolder:
         file.write(manifest.encoded(self.manifest))
         file.move_to(self.path / manifest.NAME)
 
-    def _remove(self, files: set[tuple[str, str]]) -> None:
-        for name, content in files:
-            relative = PurePosixPath(name)
-            inside = not relative.is_absolute() and ".." not in relative.parts
-            if inside and file_hash(self.path / name) == content:
-                (self.path / name).unlink()
-                with suppress(OSError):
-                    for parent in relative.parents[:-1]:
-                        (self.path / parent).rmdir()
-        self._folders.clear()
-
     def _release(self) -> None:
         with suppress(OSError):
             self._ledger.close()
@@ -161,7 +158,7 @@ class RunFolder:
 
 @contextmanager
 def open_run_folder(
-    out: Path | None, command: str, paths: Sequence[Path] | None, *, force: bool
+    out: Path | None, command: str, paths: Sequence[Path] | None, progress: Progress, *, force: bool
 ) -> Iterator[RunFolder]:
     """Lock a folder for a run, and prove that it can be written. `paths` is None to amend one."""
     path = out or manifest.OUTPUTS
@@ -185,6 +182,8 @@ def open_run_folder(
             if paths is not None and not force:
                 _check_same_run(folder, command, paths)
             stack.callback(folder._release)
+            if paths is not None:
+                stack.callback(_tell_of_earlier_runs, path, progress)
             shutil.rmtree(folder.work / "drafts", ignore_errors=True)
             (folder.work / "drafts").mkdir(parents=True)
             yield folder
@@ -195,6 +194,11 @@ def open_run_folder(
         remedy = "make room and run it again" if full else "choose another folder with -o"
         place = path if full else error.filename2 or error.filename or path
         raise CasewiseError(f"can't write {place}: {cause_of(error)}; {remedy}") from error
+
+
+def _tell_of_earlier_runs(path: Path, progress: Progress) -> None:
+    if kept := earlier_runs.describe(path):
+        progress.note([f"Until a run here ends without a fault, {kept}."])
 
 
 def _new_folder(command: str) -> Path:

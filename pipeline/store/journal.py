@@ -1,6 +1,7 @@
 """An append-only file of JSON lines, which a kill can cut but not corrupt."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -19,10 +20,13 @@ class Journal:
         return records
 
     def append(self, record: object) -> None:
+        self.extend([record])
+
+    def extend(self, records: Iterable[object]) -> None:
         if self._file is None:
             self._file = self._path.open("ab")
             self._file.write(b"\n")  # ends a line that was cut short
-        self._file.write(json.dumps(record).encode() + b"\n")
+        self._file.write("".join([f"{json.dumps(each)}\n" for each in records]).encode())
         self._file.flush()
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeline.common.errors import CasewiseError, cause_of
-from pipeline.store import manifest
+from pipeline.store import earlier_runs, manifest
 from pipeline.store.schemas import TABLES
 
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def scan_table(run: Run, table: str) -> "pl.LazyFrame":
     import polars as pl
 
     if not run.info["finished"]:
-        remedy = "run it again, or go on with --resume"
+        remedies = "run it again, or go on with --resume", earlier_runs.describe(run.path)
+        remedy = "; ".join(filter(None, remedies))
         raise CasewiseError(f"the run in {run.path} didn't finish; {remedy}")
     if (manifest.read(run.path) or {}).get("started") != run.info.get("started"):
         raise CasewiseError(f"another run has replaced the one in {run.path}; load it again")

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from xxhash import xxh3_64_intdigest
 
+from pipeline.store.earlier_runs import duplicate
 from pipeline.store.folder import RunFolder
 
 NAME = "runs.bin"
@@ -88,7 +89,7 @@ def open_run_log(folder: RunFolder, *, resume: bool) -> Iterator[RunLog]:
         return folder.work / f"checkpoint-{len(paths()):06}.bin"
 
     if resume and folder.is_ours(NAME):
-        (folder.path / NAME).replace(next_path())
+        duplicate(folder.path / NAME, next_path())
     with ExitStack() as files:
         earlier = [files.enter_context(path.open("rb")) for path in paths() if resume]
         yield RunLog(earlier, lambda: files.enter_context(next_path().open("w+b")))

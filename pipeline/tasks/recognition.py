@@ -1,6 +1,7 @@
 """Opens each test with the Task that it belongs to: the one given, or one that recognises it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,12 +12,13 @@ from pipeline.engine.backend import Backend
 from pipeline.files import naming
 from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Replay, Skipped, Unreadable, new_hasher
-from pipeline.files.text import looks_binary
+from pipeline.files.text import Decoder, looks_binary
 from pipeline.tasks.task import Task
 
+_FILES_TRIED = 50
 UNRECOGNISED = (
-    f"is not recognised as {' or '.join(IDS)}; name its problem with --problem, "
-    "or give a solution with --solver"
+    f"is not recognised as {' or '.join(IDS)}, so no problem fits it; give a solution with "
+    "--solver, name its problem with --problem, or grade against answer files with -p none"
 )
 
 
@@ -67,6 +69,25 @@ class Recogniser:
         yield from self._installed  # loaded only if no built-in problem is sure
 
     def recognise(self, text: Replay) -> tuple[Task | None, Match]:
+        """A faint likeness counts only where the problem is named, or another test has it."""
+        task, match = self._best_match(text)
+        if task is None or match is not Match.FAINT:
+            return task, match
+        is_meant = self._is_given or task.name in self._sure_problems
+        return (task, Match.LAYOUT) if is_meant else (None, Match.NO)
+
+    @cached_property
+    def _sure_problems(self) -> set[str | None]:
+        found, decoder = set(), Decoder(self._task.tests.decoder.encoding)
+        for test in self._task.tests.files[:_FILES_TRIED]:
+            with suppress(Unreadable):
+                task, match = self._best_match(
+                    Replay(decoder.stream(test.entry.chunks(), test.name))
+                )
+                found |= {task.name} if task and match is Match.YES else set()
+        return found
+
+    def _best_match(self, text: Replay) -> tuple[Task | None, Match]:
         if self._task.format:
             return self._task, self._task.format.match(text)
         best: tuple[Task | None, Match] = None, Match.NO
@@ -124,7 +145,7 @@ class Recogniser:
         elif file.task and file.match is Match.LAYOUT and not self._is_given:
             message = f"taken for {file.task.name} by its layout, as no case of it parses"
             if text.head.strip(b"0 \n"):
-                remedy = "--problem names another"
+                remedy = "for another problem, give --solver or --problem"
                 file.diagnostics.append(Diagnostic(Severity.WARNING, f"{message}; {remedy}"))
         file.task, file.text = file.task and file.task.for_test(test.name), text.to_the_end()
         return file

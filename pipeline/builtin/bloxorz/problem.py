@@ -8,6 +8,7 @@ from pipeline.builtin.bloxorz import parsing, rules
 from pipeline.builtin.bloxorz.scanning import BloxorzScanner
 from pipeline.builtin.maps.problem import MapProblem
 from pipeline.cases.outcomes import Solution
+from pipeline.cases.split import Match
 
 _SHAPE = re.compile(
     rb"\s*(?:(?:0\s+0|\d{7,}\s+\d{7,})\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})"
@@ -27,8 +28,8 @@ class Bloxorz(MapProblem):
     def scanner(self, chunks: Iterable[bytes]) -> BloxorzScanner:
         return BloxorzScanner(chunks, self.kernel)
 
-    def has_shape(self, head: bytes) -> bool:
-        return _SHAPE.match(head) is not None
+    def shape_of(self, head: bytes) -> Match:
+        return Match.LAYOUT if _SHAPE.match(head) else Match.NO
 
     parse = staticmethod(parsing.parse)
 

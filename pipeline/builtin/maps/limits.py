@@ -2,6 +2,7 @@
 
 MAX_CELLS = 30_000_000
 MAX_SIDE = 1_000_000  # kernels pad the edges, so a longer, thinner map would cost too much memory
+MAX_DRAWN_CELLS = 500_000  # the reference solver finds the route, at about 700 bytes a cell
 MAX_POINTS = 1_000_000_000
 MAX_CASES = 1_000_000_000
 MAX_DIGITS = 18  # fits in 64 bits

@@ -1,5 +1,6 @@
 """What March and Bloxorz share: recognising a file, and solving cases with a kernel."""
 
+import math
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,12 +13,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pipeline.builtin import registry
 from pipeline.builtin.maps import reading
-from pipeline.builtin.maps.limits import MAX_CELLS
+from pipeline.builtin.maps.limits import MAX_CELLS, MAX_DRAWN_CELLS
 from pipeline.builtin.maps.scanner import Scanner, title_end
 from pipeline.cases.drawing import Drawing
 from pipeline.cases.outcomes import Outcomes, Solution, Status
 from pipeline.cases.split import Cases, Match
 from pipeline.common.diagnostics import Diagnostic, InvalidCase
+from pipeline.common.errors import CasewiseError
 from pipeline.common.words import as_bytes, as_text
 from pipeline.engine.heartbeat import Heartbeat
 
@@ -82,8 +84,8 @@ class MapProblem(ABC):
     def scanner(self, chunks: Iterable[bytes]) -> Scanner: ...
 
     @abstractmethod
-    def has_shape(self, head: bytes) -> bool:
-        """Say whether a file in which no case parses is still laid out like this problem's."""
+    def shape_of(self, head: bytes) -> Match:
+        """Say how far a file in which no case parses is still laid out like this problem's."""
 
     def scan(self, chunks: Iterable[bytes]) -> Iterator[Cases | Diagnostic]:
         return iter(self.scanner(chunks))
@@ -97,6 +99,12 @@ class MapProblem(ABC):
         yield from _import(self.id, "shrinking").simplify(self.parse(case))
 
     def draw(self, case: str, width: int | None) -> Drawing:
+        sides = [int(each) if each.isdecimal() else 0 for each in case[:40].split()[:2]]
+        if math.prod(sides) > MAX_DRAWN_CELLS and len(case) > MAX_DRAWN_CELLS:
+            raise CasewiseError(
+                f"the map is {sides[0]}×{sides[1]}, and show draws up to {MAX_DRAWN_CELLS:,} "
+                "cells; solve gives its answer"
+            )
         return cast(Drawing, _import(self.id, "drawing").draw(self.parse(case), width))
 
     def check(self, case: str, warning: str | None) -> list[Diagnostic]:
@@ -144,15 +152,17 @@ class MapProblem(ABC):
         start = title_end(head)
         if not self.opening.match(head, start):
             return Match.NO
-        if self._opens_huge_case(head[start : start + 200]) and self.has_shape(head[start:]):
-            return Match.YES if len(head) > _HUGE_CELLS // 2 else Match.LAYOUT
+        if self._opens_huge_case(head[start : start + 200]) and (
+            shape := self.shape_of(head[start:])
+        ):
+            return Match.YES if len(head) > _HUGE_CELLS // 2 else shape
         scanner = self.scanner(chunks)
         scanner.run_length = 2 * _CASES_TRIED
         runs = (item for item in scanner if isinstance(item, Cases))
         cases = (run.raw(index) for run in runs for index in range(len(run)))
         if any(map(self.accepts, islice(cases, _CASES_TRIED))):
             return Match.YES
-        return Match.LAYOUT if self.has_shape(head[start:]) else Match.NO
+        return self.shape_of(head[start:])
 
     def _opens_huge_case(self, head: bytes) -> bool:
         """Say whether the first case is too large to parse just to recognise its problem."""

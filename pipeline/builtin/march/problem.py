@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from types import MappingProxyType
 
 from pipeline.builtin.maps.problem import MapProblem
+from pipeline.builtin.maps.scanner import LINE
 from pipeline.builtin.march import parsing, rules
 from pipeline.builtin.march.scanning import MarchScanner
 from pipeline.cases.outcomes import Solution
+from pipeline.cases.split import Match
 
 # T, a line of two or three numbers, more lines, and four coordinates at the end.
 _FRAME = re.compile(
@@ -34,15 +37,20 @@ class March(MapProblem):
     def scanner(self, chunks: Iterable[bytes]) -> MarchScanner:
         return MarchScanner(chunks, self.kernel, self.accepts)
 
-    def has_shape(self, head: bytes) -> bool:
-        if _FRAME.fullmatch(head):
-            return True
-        lines = _FIRST_LINES.match(head)
-        if lines is None:
-            return head.strip() == b"0"
-        columns = lines[2].lstrip(b"+")
-        is_absurd = any(len(side) > 6 or int(side) < 1 for side in (lines[1], columns))
-        return is_absurd or len(lines[3].split()) == int(columns)
+    def shape_of(self, head: bytes) -> Match:
+        if head.strip() == b"0":
+            return Match.LAYOUT
+        if (first := _FIRST_LINES.match(head)) is None:
+            return Match.FAINT if _FRAME.fullmatch(head) else Match.NO
+        if any(len(side.lstrip(b"+")) > 6 or int(side) < 1 for side in first.group(1, 2)):
+            return Match.FAINT
+        rows, columns = int(first[1]), int(first[2])
+        lines = islice(LINE.finditer(head, first.start(3)), rows + 1)
+        *widths, last = [len(line[0].split()) for line in lines] or [0]
+        if len(widths) == rows > 1 and last == 4 and widths.count(columns) >= rows - 1:
+            return Match.LAYOUT
+        is_faint = len(first[3].split()) == columns or _FRAME.fullmatch(head)
+        return Match.FAINT if is_faint else Match.NO
 
     parse = staticmethod(parsing.parse)
 

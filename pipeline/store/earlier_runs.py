@@ -1,0 +1,77 @@
+"""Keeps a folder's finished runs whole, until one that replaces them ends without a fault."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from pipeline.common.words import listed
+from pipeline.store import manifest
+from pipeline.store.atomic_file import file_hash
+
+FOLDER = "earlier-runs"
+
+
+def kept_in(run: Path) -> list[Path]:
+    """Return the runs that are kept in a run folder, the latest first."""
+    home = run / FOLDER
+    numbered = [each for each in home.iterdir() if each.name.isdecimal()] if home.is_dir() else []
+    return sorted(filter(manifest.read, numbered), key=lambda each: -int(each.name))
+
+
+def describe(run: Path) -> str | None:
+    if not (kept := kept_in(run)):
+        return None
+    older = f", and those before it in {listed(kept[1:], 2)}" if kept[1:] else ""
+    return f"the earlier run is kept whole in {kept[0]}{older}"
+
+
+def keep(run: Path, names: Iterable[str], draft: Path) -> None:
+    """Give the run's files a second home. It appears whole, and only then may the first go."""
+    folders = set()
+    for name in (*names, manifest.NAME):
+        if (parent := (draft / name).parent) not in folders:
+            parent.mkdir(parents=True, exist_ok=True)
+            folders.add(parent)
+        duplicate(run / name, draft / name)
+    (home := run / FOLDER).mkdir(exist_ok=True)
+    taken = [int(each.name) for each in home.iterdir() if each.name.isdecimal()]
+    draft.rename(home / str(max(taken, default=0) + 1))
+
+
+def duplicate(source: Path, target: Path) -> None:
+    """A link takes no room, and we replace files rather than change them."""
+    try:
+        os.link(source, target)
+    except OSError:  # some file systems have no links
+        shutil.copyfile(source, target)
+
+
+def discard_all(run: Path) -> None:
+    for kept in kept_in(run):
+        written = (manifest.read(kept) or {}).get("written", {})
+        (kept / manifest.NAME).unlink()  # first, so that a kill leaves no run that lacks files
+        remove(kept, unchanged(kept, written.items()))
+        with suppress(OSError):
+            kept.rmdir()
+    with suppress(OSError):
+        (run / FOLDER).rmdir()
+
+
+def unchanged(folder: Path, files: Iterable[tuple[str, str]]) -> list[str]:
+    """Return the names of those files that are inside the folder, and still have their hash."""
+    paths = ((name, PurePosixPath(name), content) for name, content in files)
+    inside = ((n, c) for n, path, c in paths if not path.is_absolute() and ".." not in path.parts)
+    return list({name: None for name, content in inside if file_hash(folder / name) == content})
+
+
+def remove(folder: Path, names: Iterable[str]) -> None:
+    """Remove files, and the folders within `folder` that this leaves empty."""
+    parents: set[PurePosixPath] = set()
+    for name in names:
+        (folder / name).unlink()
+        parents.update(PurePosixPath(name).parents[:-1])
+    for parent in sorted(parents, reverse=True):
+        with suppress(OSError):
+            (folder / parent).rmdir()
