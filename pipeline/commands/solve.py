@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from pipeline.builtin.registry import IDS
 from pipeline.common.progress import Progress
 from pipeline.options.declarations import SolveOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
@@ -51,8 +52,13 @@ def run(paths: Sequence[Path], options: SolveOptions, progress: Progress) -> Sol
             task, backend, progress, repeat, is_done=writer.can_reuse, on_idle=checkpoint.tend
         )
         with backend:  # closed first, so that an interrupt stops the workers at once
-            for file in solver.solve(task.tests.files, "Solving"):
-                writer.write(file)
+            solver.announce(task.tests.files, "Solving")
+            if task.name in (None, *IDS) and not (options["cluster"] or checkpoint.has_earlier):
+                from pipeline.solving.whole_files import solve_whole_files
+
+                solve_whole_files(solver, writer, str(folder.drafts.absolute()))
+            else:
+                writer.write_all(solver.solve_each(task.tests.files))
         checkpoint.write_results()
         summary = writer.summary
         summary.seconds, summary.skipped = time.monotonic() - started, task.tests.skipped

@@ -14,7 +14,7 @@ from pipeline.files.answers import AnswerNames, read_answer
 from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Entry, Unreadable
 from pipeline.files.walking import shown_path
-from pipeline.store.atomic_file import AtomicFile, file_hash
+from pipeline.store.atomic_file import Draft, file_hash
 from pipeline.store.folder import OUT_OF_ROOM, RunFolder
 from pipeline.tasks.recognition import OpenedFile, Recogniser
 from pipeline.tasks.task import Task
@@ -56,7 +56,7 @@ class AnswerFiles:
         own, taken = (name.rpartition("/")[2] for name in (path, usual))
         return f"its answer is named {own}, since {taken} is another input's or is an input"
 
-    def place(self, test: InputFile, answer: AtomicFile) -> Callable[[], None] | None:
+    def place(self, test: InputFile, answer: Draft) -> Callable[[], None] | None:
         """Place the answer, and return any step that is left to do. Raises NotWritten."""
         name = self._names.claim(test)
         try:
@@ -77,7 +77,7 @@ class AnswerFiles:
             raise NotWritten(f"can't write its answer {name}: {cause_of(error)}") from error
         return partial(self._folder.publish, name, answer)
 
-    def _place_beside(self, test: InputFile, path: Path, answer: AtomicFile) -> None:
+    def _place_beside(self, test: InputFile, path: Path, answer: Draft) -> None:
         if test.entry.member:
             raise NotWritten(
                 "is inside an archive, so its answer can't go beside it; drop --beside"

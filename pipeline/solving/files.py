@@ -6,6 +6,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -102,7 +103,13 @@ class FileSolver:
     tasks: dict[str | None, Task] = field(default_factory=dict)  # those used, by name
 
     def solve(self, tests: Sequence[InputFile], title: str) -> Iterator[SolvedFile]:
+        self.announce(tests, title)
+        return self.solve_each(tests)
+
+    def announce(self, tests: Sequence[InputFile], title: str) -> None:
         self.progress.start(title, sum(test.entry.size for test in tests), "cases")
+
+    def solve_each(self, tests: Iterable[InputFile]) -> Iterator[SolvedFile]:
         split = None
         if self.task.split_check:
             from pipeline.solving.split_files import SplitFiles
@@ -132,11 +139,14 @@ class FileSolver:
         used = [task.facts for task in self.tasks.values()]
         return {"compiled": bool(used) and all(each["compiled"] for each in used), "problems": used}
 
-    def _open(self, tests: Sequence[InputFile]) -> Iterator[tuple[OpenedFile, bool]]:
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        return Recogniser(self.task, self.backend, is_optional=self.is_optional)
+
+    def _open(self, tests: Iterable[InputFile]) -> Iterator[tuple[OpenedFile, bool]]:
         """Yield each input, and whether it needs solving."""
-        recogniser = Recogniser(self.task, self.backend, is_optional=self.is_optional)
         for test in tests:
-            opened = recogniser.open(test, lint=self.validates)
+            opened = self._recogniser.open(test, lint=self.validates)
             if isinstance(opened, Skipped):
                 self.task.tests.skipped.append(opened)
                 self.progress.advance(test.entry.size, 0)
@@ -148,7 +158,7 @@ class FileSolver:
             yield opened, task is not None and not self._is_done(opened)
 
     def _items(
-        self, tests: Sequence[InputFile], split: "SplitFiles | None"
+        self, tests: Iterable[InputFile], split: "SplitFiles | None"
     ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
         if split:
             yield from self._split_items(tests, split)
@@ -167,7 +177,7 @@ class FileSolver:
                 yield opened, [_diagnostic(error)]
 
     def _split_items(
-        self, tests: Sequence[InputFile], split: "SplitFiles"
+        self, tests: Iterable[InputFile], split: "SplitFiles"
     ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
         def begun() -> "Iterator[tuple[tuple[OpenedFile, bool], FindCasesJob | None]]":
             for opened, is_due in self._open(tests):

@@ -1,9 +1,9 @@
 """Turns each solved file into rows of `results` and an answer file, or reuses its earlier rows."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_hexdigest
 
@@ -12,18 +12,24 @@ from pipeline.cases.labels import write_answers
 from pipeline.cases.outcomes import Status
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.common.words import as_bytes
+from pipeline.files.discovery import InputFile
 from pipeline.files.text import is_utf8
 from pipeline.solving.answer_files import AnswerFiles, NotWritten
 from pipeline.solving.files import SolvedFile
 from pipeline.solving.jobs import Solved
 from pipeline.solving.solve_summary import SolveSummary
-from pipeline.store.atomic_file import AtomicFile
+from pipeline.store.atomic_file import AtomicFile, Draft
 from pipeline.store.checkpoint import Checkpoint, FileRecord, SavedFile
 from pipeline.store.folder import RunFolder
 from pipeline.store.schemas import TABLES
 from pipeline.tasks.recognition import OpenedFile
+from pipeline.tasks.task import Task
+
+if TYPE_CHECKING:
+    from pipeline.solving.file_groups import SolvedGroup
 
 Rows = dict[str, Sequence[Any]]
+_Step = Callable[[], None]
 
 
 class ResultWriter:
@@ -60,7 +66,11 @@ class ResultWriter:
             self._reusable[name], opened.hash, opened.text = saved, content, iter(())
         return saved is not None
 
-    def write(self, file: SolvedFile) -> None:
+    def write_all(self, files: Iterable[SolvedFile]) -> None:
+        for file in files:
+            self._write(file)
+
+    def _write(self, file: SolvedFile) -> None:
         answer, warnings, task = self._folder.new_file(), [], file.task
         file.keeps_answers = self._must_solve_again = False
         final_newline = True
@@ -79,18 +89,16 @@ class ResultWriter:
                 self._add(rows)
                 _append_answers(file, result.outcomes.answer, answer)
             elif result.is_fatal:
-                self._add(_file_row(file, result))
+                self._add(_file_row(file.name, task, result))
             elif not saved:
                 warnings.append(result.message)
         answer.write(self._earlier_answers.pop(file.name, b""))
         answer.write((file.split_key and file.split_key.text) or b"")
         is_split = file.is_sound and task and (task.split_check or task.finds_cases)
         answer_hash = answer.hash if is_split else None
-        publish = self._place_answer(file, answer)
-        for warning in warnings:
-            self.summary.warn(warning, file.name)
-        if task:
-            self.summary.files[str(task.name)] += 1
+        publish, fault = self._place_answer(file.opened.test, answer, is_sound=file.is_sound)
+        if fault:
+            self._add(_file_row(file.name, task, fault))
         record = FileRecord(
             file.name,
             file.opened.hash,
@@ -101,6 +109,39 @@ class ResultWriter:
             final_newline,
             answer_hash,
         )
+        self._close(record, warnings, publish)
+
+    def write_group(self, tests: Sequence[InputFile], task: Task, group: "SolvedGroup") -> None:
+        names: list[str] = []
+        for test, file in zip(tests, group.files, strict=True):
+            names += [test.name] * file.cases
+        rows = {**group.columns, "file": names}
+        for name, cell in ("problem", task.name), ("worker", group.worker), ("reused", False):
+            rows[name] = [cell] * len(names)
+        key, start, stop, closing = self._reuse_key(task), 0, 0, []
+        for test, file in zip(tests, group.files, strict=True):
+            publish, fault = self._place_answer(test, file.answer, is_sound=True)
+            stop, count = stop + file.cases, file.cases + bool(fault)
+            record = FileRecord(
+                test.name, file.hash, task.name, file.cases, count, None if fault else key
+            )
+            closing.append((record, file.warnings, publish))
+            if not fault and test is not tests[-1]:
+                continue
+            # A fault's row follows its own file's, so the rows so far go first.
+            is_all = stop - start == len(names)
+            self._add(rows if is_all else {name: rows[name][start:stop] for name in rows})
+            if fault:
+                self._add(_file_row(test.name, task, fault))
+            for each in closing:
+                self._close(*each)
+            start, closing = stop, []
+
+    def _close(self, record: FileRecord, warnings: Sequence[str], publish: _Step | None) -> None:
+        for warning in warnings:
+            self.summary.warn(warning, record.file)
+        if record.problem:
+            self.summary.files[record.problem] += 1
         self._checkpoint.close_file(record, "; ".join(warnings) or None, publish)
 
     def _replay(self, file: SolvedFile, saved: SavedFile, answer: AtomicFile) -> None:
@@ -112,11 +153,14 @@ class ResultWriter:
                 answer.write(b"\n")
             file.count(rows["answer"][: len(rows["case"]) - rows["case"].count(None)])
 
-    def _place_answer(self, file: SolvedFile, answer: AtomicFile) -> Callable[[], None] | None:
-        test, publish, fault = file.opened.test, None, None
-        if file.is_sound:
+    def _place_answer(
+        self, test: InputFile, answer: Draft, *, is_sound: bool
+    ) -> tuple[_Step | None, Diagnostic | None]:
+        """Return the step that publishes the answer, and any fault in placing it."""
+        publish, fault = None, None
+        if is_sound:
             if renaming := self._answers.renaming(test):
-                self.summary.warn(renaming, file.name)
+                self.summary.warn(renaming, test.name)
             try:
                 publish = self._answers.place(test, answer)
                 self.summary.answers_written += 1
@@ -126,9 +170,8 @@ class ResultWriter:
             fault = self._answers.stale(test)
         if publish is None:
             answer.discard()
-        if fault := fault or self._answers.conflict(test):
-            self._add(_file_row(file, Diagnostic(Severity.FAILED, fault)))
-        return publish
+        fault = fault or self._answers.conflict(test)
+        return publish, Diagnostic(Severity.FAILED, fault) if fault else None
 
     def _add(self, rows: Rows) -> None:
         faults = self.summary.fault_count
@@ -167,11 +210,11 @@ def _case_rows(file: SolvedFile, solved: Solved) -> Rows:
     }
 
 
-def _file_row(file: SolvedFile, diagnostic: Diagnostic) -> Rows:
+def _file_row(file: str, task: Task | None, diagnostic: Diagnostic) -> Rows:
     cells = {
-        "file": file.name,
+        "file": file,
         "line": diagnostic.line,
-        "problem": file.task.name if file.task else None,
+        "problem": task.name if task else None,
         "status": "invalid" if diagnostic.severity is Severity.INVALID else "error",
         "reused": False,
         "message": str(diagnostic),

@@ -40,13 +40,13 @@ class SolveSummary:
         self.warnings[message] = seen + 1, first
 
     def add(self, rows: Mapping[str, Sequence[Any]]) -> None:
-        """Count rows of `results`, all of one file."""
-        file, cases = rows["file"][0], rows["case"]
+        """Count rows of `results`."""
+        files, cases = rows["file"], rows["case"]
         statuses, messages = rows["status"], rows["message"]
         if messages.count(None) == len(cases):
             self.statuses[Status.OK] += len(cases)
         else:
-            for case, status, message in zip(cases, statuses, messages, strict=True):
+            for file, case, status, message in zip(files, cases, statuses, messages, strict=True):
                 self.statuses[status] += case is not None
                 self.file_faults += case is None
                 if status != Status.OK:
@@ -58,7 +58,8 @@ class SolveSummary:
         self._times.update(times)
         longest = max(filter(None, times), default=0)
         if longest > (self.slowest[0] if self.slowest else 0):
-            self.slowest = longest, place(file, cases[times.index(longest)])
+            row = times.index(longest)
+            self.slowest = longest, place(files[row], cases[row])
 
     def _fault(self, message: str) -> None:
         self.fault_count += 1

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from pipeline.common.columns import FixedWidth, Lookup
 from pipeline.common.words import as_bytes
 from pipeline.store.schemas import FORMAT_VERSION, TABLES
 
@@ -35,10 +36,31 @@ def to_array(parts: Sequence[Sequence[Any]], kind: pa.DataType | str) -> pa.Arra
         return pa.Array.from_buffers(kind, len(data) // 8, [None, pa.py_buffer(data)])
     if len(parts) > 1 and sum(map(len, parts)) > _LONG_PART * len(parts):
         return pa.concat_arrays([to_array([part], kind) for part in parts])
-    values = parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+    if len(parts) == 1 and len(parts[0]) > _LONG_PART:
+        if isinstance(parts[0], Lookup):
+            return _from_lookup(parts[0], kind)
+        if isinstance(parts[0], FixedWidth):
+            texts = [None, pa.py_buffer(parts[0].data)]
+            whole = pa.Array.from_buffers(pa.binary(parts[0].width), len(parts[0]), texts)
+            return whole.cast(pa.binary()).cast(kind)
+    values = (
+        parts[0]
+        if len(parts) == 1 and isinstance(parts[0], list)
+        else list(chain.from_iterable(parts))
+    )
     if values and values[0] == values[-1] and values.count(values[0]) == len(values):
         return pa.repeat(_from_list(values[:1], kind)[0], len(values))
     return _from_list(values, kind)
+
+
+def _from_lookup(column: Lookup, kind: pa.DataType) -> pa.Array:
+    values = _from_list(list(column.values.values()), kind)
+    if len(values) == 1:
+        return pa.repeat(values[0], len(column))
+    import pyarrow.compute as pc
+
+    keys = pa.array(list(column.values), pa.int64())
+    return values.take(pc.index_in(to_array([column.keys], keys.type), keys))
 
 
 def _from_list(values: Sequence[Any], kind: pa.DataType) -> pa.Array:

@@ -23,7 +23,45 @@ def file_hash(path: str | Path) -> str | None:
     return None
 
 
-class AtomicFile:
+class Draft:
+    """A file that is written, and waits for its final name."""
+
+    def __init__(self, scratch: str | Path, content_hash: str) -> None:
+        self._scratch, self._hash = scratch, content_hash
+
+    @staticmethod
+    def write_to(scratch: str, data: bytes) -> "Draft":
+        with open(scratch, "wb", buffering=1 << 13) as file:
+            file.write(data)
+        return Draft(scratch, xxhash.xxh3_128_hexdigest(data))
+
+    @property
+    def hash(self) -> str:
+        return self._hash
+
+    def _complete(self) -> None:
+        """Put on disk whatever is still held."""
+
+    def move_to(self, path: str | Path) -> None:
+        self._complete()
+        os.replace(self._scratch, path)
+
+    def copy_to(self, path: Path) -> None:
+        """Do as `move_to`, for a path that may be on another file system."""
+        self._complete()
+        near = path.with_name(f".casewise-{os.getpid()}.tmp")
+        try:
+            shutil.copyfile(self._scratch, near)
+            near.replace(path)
+        finally:
+            near.unlink(missing_ok=True)
+            self.discard()
+
+    def discard(self) -> None:
+        Path(self._scratch).unlink(missing_ok=True)
+
+
+class AtomicFile(Draft):
     """Content on its way to a final name. It stays in memory while it is small.
 
     It is enough of a file for PyArrow to write to.
@@ -58,23 +96,11 @@ class AtomicFile:
             self._held.clear()
         return self._file
 
-    def move_to(self, path: str | Path) -> None:
+    def _complete(self) -> None:
         self._spill().close()
-        os.replace(self._scratch, path)
-
-    def copy_to(self, path: Path) -> None:
-        """Do as `move_to`, for a path that may be on another file system."""
-        self._spill().close()
-        near = path.with_name(f".casewise-{os.getpid()}.tmp")
-        try:
-            shutil.copyfile(self._scratch, near)
-            near.replace(path)
-        finally:
-            near.unlink(missing_ok=True)
-            self.discard()
 
     def discard(self) -> None:
         if self._file is not None:
             with suppress(OSError):
                 self._file.close()
-            Path(self._scratch).unlink(missing_ok=True)
+            super().discard()

@@ -109,6 +109,10 @@ class Checkpoint:
             batches = table.iter_batches(_ROWS_PER_SAVE, use_threads=False)
             self._note(self._write(self._rows, batches, files))
 
+    @property
+    def has_earlier(self) -> bool:
+        return bool(self._earlier)
+
     def earlier(self, file: str, reuse_key: str) -> list[SavedFile]:
         return self._earlier.get((file, reuse_key), [])
 
@@ -133,13 +137,13 @@ class Checkpoint:
         self._closed.append((SavedFile(record, self._file_start, warning), then))
         if warning and record.cases:
             self._warnings.append((self._file_start, warning))
-        self._file_start = self._rows
+        self._file_start += record.rows
         self.tend()
 
     def tend(self) -> None:
         """Save if it is time to. Call it now and then while there is nothing to add."""
         is_full = (
-            self._rows - self._saved_rows >= _ROWS_PER_SAVE or len(self._columns) >= _FILES_PER_SAVE
+            self._rows - self._saved_rows >= _ROWS_PER_SAVE or len(self._closed) >= _FILES_PER_SAVE
         )
         is_due = self._closed and time.monotonic() - self._last_save > _SECONDS_BETWEEN_SAVES
         if is_full or (is_due and not self._saving):

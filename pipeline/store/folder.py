@@ -18,7 +18,7 @@ from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.progress import Progress
 from pipeline.store import earlier_runs, manifest
-from pipeline.store.atomic_file import AtomicFile, file_hash
+from pipeline.store.atomic_file import AtomicFile, Draft, file_hash
 from pipeline.store.journal import Journal
 from pipeline.store.manifest import Manifest
 from pipeline.store.schemas import FORMAT_VERSION
@@ -34,6 +34,7 @@ class RunFolder:
         self.path = path
         self.force = force
         self.work = path / _WORK  # what only an unfinished run needs
+        self.drafts = self.work / "drafts"
         self.earlier = manifest.read(path)
         self.manifest: Manifest = {}
         self._ledger = Journal(self.work / "written.jsonl")
@@ -64,7 +65,7 @@ class RunFolder:
         """Put the earlier run aside, mark this one as unfinished, and clear the folder for it."""
         ours = earlier_runs.unchanged(self.path, self._ours)
         if self.earlier and self.earlier.get("finished"):
-            earlier_runs.keep(self.path, ours, self.work / "drafts" / "earlier")
+            earlier_runs.keep(self.path, ours, self.drafts / "earlier")
         self.manifest = {
             "product": "casewise",
             "format_version": FORMAT_VERSION,
@@ -102,9 +103,9 @@ class RunFolder:
             earlier_runs.discard_all(self.path)
 
     def new_file(self) -> AtomicFile:
-        return AtomicFile(f"{self.work}/drafts/{next(self._numbers)}")
+        return AtomicFile(f"{self.drafts}/{next(self._numbers)}")
 
-    def has_room_for(self, name: str, file: AtomicFile) -> bool:
+    def has_room_for(self, name: str, file: Draft) -> bool:
         """Make the file's folder, and say whether publishing would lose nothing."""
         target = f"{self.path}/{name}"
         if (parent := target.rpartition("/")[0]) not in self._folders:
@@ -114,12 +115,13 @@ class RunFolder:
             os.lstat(target)
         except FileNotFoundError:
             self._unused.add(name)
+            self._ledger.hold([(name, file.hash)])
             return True
         present = file_hash(target)
         replaceable = self.force or present == file.hash or (name, present) in self._ours
         return replaceable and not os.path.isdir(target)
 
-    def publish(self, name: str, file: AtomicFile) -> None:
+    def publish(self, name: str, file: Draft) -> None:
         """Give `file` its name, after `has_room_for`."""
         target = f"{self.path}/{name}"
         is_unused = name in self._unused
@@ -129,7 +131,9 @@ class RunFolder:
             if (name, file.hash) not in self._ours:
                 return  # the user's own copy stays the user's
         else:
-            self._ledger.append((name, file.hash))  # first, so that a kill orphans no file
+            if not is_unused:
+                self._ledger.hold([(name, file.hash)])
+            self._ledger.flush()  # first, so that a kill orphans no file
             file.move_to(target)
         self._written[name] = file.hash
 
@@ -151,7 +155,7 @@ class RunFolder:
     def _release(self) -> None:
         with suppress(OSError):
             self._ledger.close()
-        shutil.rmtree(self.work / "drafts", ignore_errors=True)
+        shutil.rmtree(self.drafts, ignore_errors=True)
         with suppress(OSError):
             self.work.rmdir()
 
@@ -184,8 +188,8 @@ def open_run_folder(
             stack.callback(folder._release)
             if paths is not None:
                 stack.callback(_tell_of_earlier_runs, path, progress)
-            shutil.rmtree(folder.work / "drafts", ignore_errors=True)
-            (folder.work / "drafts").mkdir(parents=True)
+            shutil.rmtree(folder.drafts, ignore_errors=True)
+            folder.drafts.mkdir(parents=True)
             yield folder
     except BrokenPipeError:
         raise  # the reader of our output has gone; the folder is not at fault

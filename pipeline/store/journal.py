@@ -23,11 +23,19 @@ class Journal:
         self.extend([record])
 
     def extend(self, records: Iterable[object]) -> None:
+        self.hold(records)
+        self.flush()
+
+    def hold(self, records: Iterable[object]) -> None:
+        """Add records that need not be on disk before the next `flush`."""
         if self._file is None:
             self._file = self._path.open("ab")
             self._file.write(b"\n")  # ends a line that was cut short
         self._file.write("".join([f"{json.dumps(each)}\n" for each in records]).encode())
-        self._file.flush()
+
+    def flush(self) -> None:
+        if self._file is not None:
+            self._file.flush()
 
     def close(self) -> None:
         file, self._file = self._file, None

@@ -18,6 +18,7 @@ from pipeline.builtin.maps.scanner import Scanner, title_end
 from pipeline.cases.drawing import Drawing
 from pipeline.cases.outcomes import Outcomes, Solution, Status
 from pipeline.cases.split import Cases, Match
+from pipeline.common.columns import Lookup
 from pipeline.common.diagnostics import Diagnostic, InvalidCase
 from pipeline.common.errors import CasewiseError
 from pipeline.common.words import as_bytes, as_text
@@ -175,25 +176,38 @@ class MapProblem(ABC):
         self, cases: Cases, repeat: int, heartbeat: Heartbeat
     ) -> tuple[Outcomes, list[int]]:
         """Return the outcomes, and the indexes of the cases left to the reference solver."""
+        numbers = self.kernel_numbers(cases, repeat, heartbeat)
+        columns: dict[str, Any] = {
+            name: list(column) if isinstance(column, Lookup) else column
+            for name, column in self.columns_of(numbers, repeat).items()
+        }
+        flags = array("q", numbers[1] if self.declines_any(numbers) else b"")
+        return Outcomes(**columns), [index for index, flag in enumerate(flags) if flag == _DECLINED]
+
+    def kernel_numbers(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> list[bytes]:
         starts, ends = cases.starts.tobytes(), cases.ends.tobytes()
-        columns = self.kernel.solve(cases.data, starts, ends, repeat, heartbeat.memory)
-        steps, flags, size, states, parse_ns, solve_ns, spread_ns = (array("q", c) for c in columns)
-        # Few distinct values among many rows: look each column up instead of computing it.
+        numbers: list[bytes] = self.kernel.solve(cases.data, starts, ends, repeat, heartbeat.memory)
+        return numbers
+
+    @staticmethod
+    def declines_any(numbers: Sequence[bytes]) -> bool:
+        return _DECLINED.to_bytes(8, signed=True) in numbers[1]
+
+    def columns_of(self, numbers: Sequence[bytes], repeat: int) -> dict[str, Sequence[Any]]:
+        """Turn a kernel's numbers into the columns of `Outcomes`."""
+        steps, flags, size, states, parse_ns, solve_ns, spread_ns = (array("q", c) for c in numbers)
         values = {step: step if step >= 0 else None for step in set(steps)}
         answers = {step: str(step) if step >= 0 else self.unreachable for step in values}
         warnings = {flag: reading.describe_quirks(self.quirks, flag) for flag in set(flags)}
-        outcomes = Outcomes(
-            status=[Status.OK.value] * len(cases),
-            answer=[answers[step] for step in steps],
-            value=[values[step] for step in steps],
-            reachable=[step >= 0 for step in steps],
-            size=size,
-            states=states,
-            parse_ns=parse_ns,
-            solve_ns=solve_ns,
-            spread_ns=spread_ns if repeat > 1 else [None] * len(cases),
-            message=[warnings[flag] for flag in flags],
-        )
-        if _DECLINED not in warnings:
-            return outcomes, []
-        return outcomes, [index for index, flag in enumerate(flags) if flag == _DECLINED]
+        return {
+            "status": Lookup(flags, dict.fromkeys(warnings, Status.OK.value)),
+            "answer": Lookup(steps, answers),
+            "value": Lookup(steps, values),
+            "reachable": Lookup(steps, {step: step >= 0 for step in values}),
+            "size": size,
+            "states": states,
+            "parse_ns": parse_ns,
+            "solve_ns": solve_ns,
+            "spread_ns": spread_ns if repeat > 1 else Lookup(flags, dict.fromkeys(warnings)),
+            "message": Lookup(flags, warnings),
+        }

@@ -14,6 +14,7 @@ from cython.cimports.pipeline.builtin.maps.kernel import UNREACHABLE, reserve
 from cython.cimports.pipeline.builtin.march import layout
 from cython.cimports.pipeline.builtin.march.layout import KIND, QUARTER, RING, Bucket
 from cython.cimports.pipeline.builtin.march.parse_kernel import Parser
+from cython.cimports.pipeline.builtin.march.wide import expand_wide, start_wide
 
 # The two latest times. A real one is at most 9 quarters for each of MAX_CELLS, far below.
 UNSEEN = cython.declare(uint32_t, 0xFFFFFFF8)
@@ -23,6 +24,7 @@ TURN_END = cython.declare(uint32_t, 0xFFFFFFF0)
 # holds when only the first n of those costs leave points over; `move` is three bits of the
 # kinds that both tiles share (or the target's forest) and one for a river.
 CLASSES = cython.declare(uint8_t[64])
+HAS_WIDE = cython.declare(cython.bint, start_wide())
 
 
 def _fill_classes() -> None:
@@ -179,6 +181,9 @@ class Solver(Parser):
             tails[index] = targets[index].tail
         dry: cython.pointer[uint8_t] = CLASSES + 16 * ((left > 1) + (left > 4) + (left > 8))
         stride: int64_t = self.stride
+        if HAS_WIDE:
+            self.states += expand_wide(words, tiles, entry, last, stride, now, dry, times, tails)
+            last = entry
         # Drop the tiles that a faster route has taken since they were queued.
         live: cython.pointer[uint32_t] = entry
         while entry < last:
