@@ -13,7 +13,17 @@ from pipeline.common.system import machine, usable_cores
 
 WORKLOADS = ("bloxorz-large", "march-large", "march-small", "bloxorz-one-file", "bloxorz-mazes")
 PROGRAM_WORKLOADS = ("many-files", "many-cases", "heavy-file", "class")
-USUAL = (*WORKLOADS, "start-up", "grade", "report", *PROGRAM_WORKLOADS, "compare", "exponents")
+USUAL = (
+    *WORKLOADS,
+    "one-case-files",
+    "start-up",
+    "grade",
+    "report",
+    *PROGRAM_WORKLOADS,
+    "compare",
+    "exponents",
+)
+FIRST_RELEASE = "acc0a54"
 FURTHER = ("scale", "cluster", "bapctools", "verify")
 
 
@@ -53,6 +63,7 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
     setting = scratch, options.jobs, options.rounds
     self_contained: dict[str, Callable[[], None]] = {
         "start-up": lambda: solving.start_up(scratch, options.rounds),
+        "one-case-files": lambda: solving.against_release(FIRST_RELEASE, *setting),
         "grade": lambda: grading.against_diff(scratch, options.seed, options.rounds),
         "compare": lambda: comparing.verdicts(scratch, options.seed),
         "exponents": lambda: comparing.exponents(scratch),
@@ -80,7 +91,7 @@ def run_one(name: str, options: argparse.Namespace, scratch: Path) -> None:
             "verify" if name == "verify" else "judge", workload("class", options), *setting
         )
     elif name == "report":
-        scaling.million_row_report(workload("march-small", options), scratch)
+        scaling.large_reports(workload("march-small", options), scratch)
     elif name == "bloxorz-one-file":
         solving.against_own_time(workload(name, options), workload(WORKLOADS[0], options), *setting)
     else:

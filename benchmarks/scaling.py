@@ -57,12 +57,16 @@ def tenfold(inputs: Path, scratch: Path, jobs: int, rounds: int) -> None:
     )
 
 
-def million_row_report(half_a_million: Path, scratch: Path) -> None:
-    grown(half_a_million, scratch / "million", 2)
-    watched(["solve", scratch / "million", "-o", scratch / "reported"])
-    seconds, peak = watched(["report", scratch / "reported"])
-    size = (scratch / "reported" / "report.html").stat().st_size / 1e6
-    print(f"{'report':22} a million rows: {seconds:.2f} s, {peak:.0f} MiB, a page of {size:.1f} MB")
+def large_reports(half_a_million: Path, scratch: Path) -> None:
+    for millions in (1, 5):
+        grown(half_a_million, scratch / "rows", 2 * millions)
+        watched(["solve", scratch / "rows", "-o", scratch / "reported"])
+        seconds, peak = watched(["report", scratch / "reported"])
+        size = (scratch / "reported" / "report.html").stat().st_size / 1e6
+        figures = f"{seconds:.2f} s, {peak:.0f} MiB, a page of {size:.1f} MB"
+        print(f"{'report':22} {millions},000,000 rows: {figures}")
+        for name in ("rows", "reported"):
+            shutil.rmtree(scratch / name)
 
 
 def extremes(scratch: Path, jobs: int, rounds: int) -> None:

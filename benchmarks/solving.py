@@ -1,5 +1,7 @@
 """`solve` against a program that is run over the same files on the same cores."""
 
+import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -9,8 +11,10 @@ from pathlib import Path
 from benchmarks.timing import CASEWISE, medians, report, run
 
 
-def solving(inputs: Path, jobs: int, *flags: str) -> Callable[[Path], None]:
-    return lambda out: run([CASEWISE, "solve", inputs, "-o", out, "-j", str(jobs), "-q", *flags])
+def solving(
+    inputs: Path, jobs: int, *flags: str, command: str = CASEWISE
+) -> Callable[[Path], None]:
+    return lambda out: run([command, "solve", inputs, "-o", out, "-j", str(jobs), "-q", *flags])
 
 
 def against_program(
@@ -34,6 +38,37 @@ def against_program(
         if answer.read_bytes() != (scratch / "1" / str(number)).read_bytes():
             sys.exit(f"{file}: casewise and the baseline give different answers")
     report(inputs.name, ours, theirs, "baseline")
+    _report_parents_share(inputs, scratch, jobs)
+
+
+def _report_parents_share(inputs: Path, scratch: Path, jobs: int) -> None:
+    """The CPU time that more cores can't divide, from one more run. It reads /proc."""
+    if sys.platform != "linux":
+        return
+    out = scratch / "share"
+    with subprocess.Popen([CASEWISE, "solve", inputs, "-o", out, "-j", str(jobs), "-q"]) as process:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    shutil.rmtree(out)
+    own, workers = sum(map(int, fields[11:13])), sum(map(int, fields[13:15]))
+    seconds = own / os.sysconf("SC_CLK_TCK")
+    print(f"{'':22} the parent took {seconds:.2f} s, {own / (own + workers):.0%} of the CPU time")
+
+
+def against_release(commit: str, scratch: Path, jobs: int, rounds: int) -> None:
+    """50,000 files of one case, against an earlier commit, which is installed under build/."""
+    home, inputs = Path("build", commit), scratch / "one-case-files"
+    if not (home / "bin" / "casewise").exists():
+        run([sys.executable, "-m", "venv", home])
+        run([home / "bin" / "pip", "install", f"git+{Path.cwd().as_uri()}@{commit}"])
+    inputs.mkdir()
+    for number in range(50_000):
+        (inputs / f"{number}.in").write_text(f"1\n2 2 1\n1 1\n1 1\n0 0 1 {number % 2}\n")
+    earlier = solving(inputs, jobs, command=str(home / "bin" / "casewise"))
+    ours, theirs = medians([solving(inputs, jobs), earlier], scratch, rounds)
+    run(["diff", "-r", scratch / "0" / "answers", scratch / "1" / "answers"])
+    report(inputs.name, ours, theirs, commit)
+    _report_parents_share(inputs, scratch, jobs)
 
 
 def against_own_time(inputs: Path, other: Path, scratch: Path, jobs: int, rounds: int) -> None:

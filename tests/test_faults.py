@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -26,7 +27,9 @@ from tests.support import (
     is_running,
     linux_only,
     require,
+    require_sandbox,
     start,
+    tarred,
     tree,
     wait_for,
     write,
@@ -57,7 +60,7 @@ def test_a_compiled_case_can_time_out():
     assert results["status"][1] == "timeout" and results.height == 3
 
 
-@pytest.mark.parametrize("seed", range(20 if SOAKS else 5))
+@pytest.mark.parametrize("seed", range(20 if SOAKS else 2))
 def test_workers_killed_at_random_with_large_messages_in_flight(seed):
     rng = Random(seed)
     payloads = [f"{number}" + "x" * 1_200_000 for number in range(12)]  # more than a pipe holds
@@ -160,7 +163,7 @@ def test_an_unwritable_folder_fails_before_any_solving():
 
 
 def assert_whole_or_absent(folder, expected):
-    present = tree(folder)
+    present = {k: text for k, text in tree(folder).items() if not k.startswith("earlier-runs/")}
     finished = "run.json" in present and json.loads(present["run.json"])["finished"]
     for name, text in present.items():
         assert (
@@ -197,7 +200,8 @@ def test_a_full_disk(unbroken, size):
     mount = f"mount -t tmpfs -o size={size} none disk"
     probe = subprocess.run(["unshare", "-rm", "sh", "-c", mount], capture_output=True)
     require(probe.returncode == 0, "needs to mount a small tmpfs")
-    script = f'{mount} && "$@"; code=$?; cp -r disk/run .; exit $code'
+    good = tree(pipeline.solve(write({"tests/0.in": MARCH}, "small") / "tests", out="good").path)
+    script = f'{mount} && cp -r good disk/run && "$@"; code=$?; cp -r disk/run .; exit $code'
     command = [
         "unshare",
         "-rm",
@@ -210,9 +214,11 @@ def test_a_full_disk(unbroken, size):
         "tests",
         "-o",
         "disk/run",
+        "--force",
     ]
     result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 2 and result.stderr.count("\n") == 1, result.stderr
+    assert result.returncode == 2 and result.stderr.count("error") == 1, result.stderr
+    assert tree("run/earlier-runs/1") == good and "disk/run/earlier-runs/1" in result.stdout
     assert "no space left" in result.stderr and not assert_whole_or_absent("run", unbroken)
     casewise("solve", "tests", "-o", "run", "--resume")
     assert assert_whole_or_absent("run", unbroken)
@@ -220,9 +226,10 @@ def test_a_full_disk(unbroken, size):
 
 def test_kills_in_mid_write_never_mix_two_runs(unbroken):
     rng, new = Random(7), tree("tests")
-    for _ in range(6):
+    for _ in range(20 if SOAKS else 3):
         write(dict.fromkeys(new, MARCH), "tests")
         casewise("solve", "tests", "-o", "run", "-q")
+        good = tree("run")
         write(new, "tests")
         process = start("solve", "tests", "-o", "run")
         with suppress(OSError):
@@ -234,9 +241,42 @@ def test_kills_in_mid_write_never_mix_two_runs(unbroken):
         time.sleep(rng.uniform(0, 0.15))
         process.kill()
         process.wait()
-        assert_whole_or_absent("run", unbroken)
+        assert assert_whole_or_absent("run", unbroken) or tree("run/earlier-runs/1") == good
     casewise("solve", "tests", "-o", "run", "--resume")
     assert assert_whole_or_absent("run", unbroken)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["solve", "1.in"]])
+def test_an_output_that_takes_nothing_is_not_a_fault_found(arguments):
+    write({"1.in": MARCH})
+    reading, unread = os.pipe()
+    os.close(reading)
+    with Path("/dev/full").open("wb") as full:
+        for output, message in ((unread, ""), (full, "error: no space left on device\n")):
+            result = subprocess.run(
+                [*COMMAND, *arguments], stdout=output, stderr=subprocess.PIPE, text=True
+            )
+            assert (result.returncode, result.stderr) == (2, message)
+    os.close(unread)
+
+
+def test_a_full_temporary_folder_is_named():
+    write({"tests.tgz": tarred({"1.in": MARCH + " " * 3_000_000}, "gz"), "small/.keep": ""})
+    script = 'mount -t tmpfs -o size=100k none small || exit 77; TMPDIR=small "$@"'
+    command = ["unshare", "-rm", "sh", "-c", script, "-", *COMMAND, "solve", "tests.tgz"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    require(result.returncode != 77 and "unshare" not in result.stderr, "needs to mount a tmpfs")
+    assert result.returncode == 2 and "no space left on device; set TMPDIR" in result.stderr
+
+
+@pytest.mark.parametrize("handles", [12, 16, 20])
+def test_too_few_file_handles_are_named(handles):
+    require_sandbox()
+    write({"tests/1.in": "1\n", "tests/1.ans": "1\n", "class/ada.py": "print(1)"})
+    limited = ["sh", "-c", f'ulimit -n {handles}; "$@"', "-", *COMMAND]
+    result = subprocess.run([*limited, "judge", "tests", "class"], capture_output=True, text=True)
+    assert result.returncode == 0 or re.search("too many open files|file handles", result.stderr)
+    assert "bubblewrap" not in result.stderr and "Traceback" not in result.stderr
 
 
 def test_workers_start_while_another_thread_changes_the_environment():

@@ -4,7 +4,16 @@ import gzip
 from pathlib import Path
 
 import pipeline
-from tests.support import BLOXORZ, BLOXORZ_ANSWER, MARCH, MARCH_ANSWER, casewise, tree, write
+from tests.support import (
+    BLOXORZ,
+    BLOXORZ_ANSWER,
+    MARCH,
+    MARCH_ANSWER,
+    casewise,
+    program,
+    tree,
+    write,
+)
 
 INVALID = MARCH.replace("0 0 0 2", "0 0 0 9")
 
@@ -19,6 +28,34 @@ def test_a_rerun_leaves_no_stale_answer_and_keeps_the_users_files():
     casewise("solve", "tests", "-o", "run", "--force", expect=1)
     assert tree("run/answers") == {"1.ans": BLOXORZ_ANSWER, "4.ans": "edited", "mine.ans": "mine"}
     assert Path("run/notes.txt").read_text() == "mine" and not Path("run/answers/gone").exists()
+
+
+def test_a_good_run_outlives_reruns_with_faults_until_one_has_none():
+    write({"tests/1.in": "1\n", "tests/2.in": "2\n", "model.py": "print(int(input()) + 1)"})
+    solve = ("solve", "tests", "--solver", "model.py", "-o", "run")
+    casewise(*solve)
+    good = tree("run")
+    write({"model.py": "raise SystemExit(3)"})
+    for _ in range(2):
+        assert "run/earlier-runs/1" in casewise(*solve, expect=1).stdout
+        assert tree("run/earlier-runs/1") == good and not Path("run/answers").exists()
+    assert pipeline.load("run/earlier-runs/1").results["answer"].to_list() == ["2", "3"]
+    assert not pipeline.load("run").ok
+    write({"model.py": "print(0)"})
+    assert "earlier" not in casewise(*solve).stdout
+    assert tree("run").keys() == good.keys() and tree("run/answers")["1.ans"] == "0\n"
+
+
+def test_marks_outlive_a_judge_without_its_compiler():
+    source = '#include <stdio.h>\nint main() { puts("1"); }'
+    write({"tests/1.in": "1\n", "tests/1.ans": "1\n", "class/ada.c": source})
+    judge = ("judge", "tests", "class", "--no-sandbox", "-o", "run")
+    program("gcc")
+    casewise(*judge)
+    printed = casewise(*judge, expect=1, env={"PATH": "/nowhere", "CASEWISE_CACHE": "empty"})
+    assert "run/earlier-runs/1" in printed.stdout
+    assert pipeline.load("run").scores["score"].to_list() == [None]
+    assert pipeline.load("run/earlier-runs/1").scores["score"].to_list() == [100]
 
 
 def test_a_users_file_in_the_way_needs_force():

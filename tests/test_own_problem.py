@@ -262,3 +262,13 @@ def test_the_worked_example_equals_a_plain_search_near_the_origin():
     expected = [moves[frozenset({(x, y), (x + poses[p][0], y + poses[p][1])})] for p, x, y in cases]
     assert pipeline.solve("1.in", problem=EXAMPLE).results["value"].to_list() == expected
     assert "from pipeline" not in Path(EXAMPLE).read_text()
+
+
+def test_forgetting_the_solver_says_that_no_problem_fits():
+    lists = {"1.in": "2\n3 4 5\n1 2 3 4\n", "2.in": "3\n1 2 3\n4 5 6\n", "3.in": "1\n5 7\n"}
+    write({**lists, "1.ans": "1\n"}, "tests")
+    write({"class/ada/1.out": "1\n"})
+    for command in (["solve", "tests"], ["grade", "tests", "class"]):
+        printed = casewise(*command, expect=1).stderr
+        assert all(words in printed for words in ("no problem fits", "--solver", "-p none"))
+        assert "--skip-bad-cases" not in printed and "expected" not in printed

@@ -53,3 +53,9 @@ def test_mistakes():
     assert "case 2: line 9" in casewise("show", "1.in", "--case", 2, expect=1).stderr
     assert "--force" in casewise("show", "1.in", "--svg", "mine.svg", expect=2).stderr
     assert Path("mine.svg").read_text() == "mine"
+
+
+def test_a_map_too_large_to_draw_is_refused_by_its_size():
+    inside = ["#X" + "." * 797 + "#", *["#" + "." * 798 + "#"] * 796, "#" + "." * 797 + "O#"]
+    write({"1.in": "\n".join(["800 800", "#" * 800, *inside, "#" * 800, "0 0\n"])})
+    assert "800×800, and show draws up to 500,000" in casewise("show", "1.in", expect=2).stderr

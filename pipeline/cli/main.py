@@ -65,9 +65,9 @@ def _tune_process() -> None:
 def _run(arguments: list[str]) -> int:
     match arguments:
         case ["solve", "-"]:
-            return run_for_exit_code(lambda: quick.solve_standard_input(Console(), {}))
+            return quick.solve_standard_input(Console(), {})
         case ["checker", test, answer, folder, *flags] if not any(a[:1] == "-" for a in arguments):
-            return run_for_exit_code(lambda: quick.check_output(test, answer, folder, flags))
+            return quick.check_output(test, answer, folder, flags)
     from pipeline.cli.app import build_app
 
     try:
@@ -75,6 +75,8 @@ def _run(arguments: list[str]) -> int:
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             raise
+        if isinstance(ending.__context__, BrokenPipeError):  # Typer and Rich exit with 1 for it
+            raise ending.__context__ from None
         return int(ending.code or 0)
     return 0
 
@@ -87,7 +89,7 @@ def main() -> None:
         sys.unraisablehook = _report_unraisable
         _tune_process()
         terminal.prepare()
-        code = _run(sys.argv[1:])
+        code = run_for_exit_code(lambda: _run(sys.argv[1:]))
         _ignore_stop_signals()
         system.repeat_call(_interrupt_again, 0)
     except BaseException:

@@ -16,8 +16,8 @@ SHOWN = 20  # messages of a kind, without --verbose
 
 
 def discard_output() -> None:
-    """Send the output nowhere after a broken pipe, so that the flush at exit succeeds."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """Send the output nowhere after a failed write, so that the flush at exit succeeds."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 def prepare() -> None:

@@ -260,7 +260,7 @@ class _KeyBuilder:
                 "where an answer file and the solver disagree, mend the file or mark against it "
                 "with --trust-answers (or with --problem none, if this is another problem)"
             )
-        if any(UNRECOGNISED in each for each in self.keys.left_out) and not self.keys.marked:
+        if bad and all(UNRECOGNISED in each for each in self.keys.left_out):
             names = listed([test.name for test in self.keys.tests], 3)
             raise FaultFound(
                 f"no problem fits {names}; give a model solution with --solver, "
