@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from pipeline.checking.protocols import ACCEPTED
+from pipeline.checking.verdicts import ACCEPTED
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.common.words import as_text, shortened
 from pipeline.engine.heartbeat import Heartbeat

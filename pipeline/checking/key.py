@@ -56,7 +56,11 @@ class AnswerKey(CachesValues):
         return cls(fit.parts, None, text, pieces=() if fit.parts == pieces else pieces)
 
     def as_one_case(self) -> "AnswerKey":
-        return AnswerKey([self.text], None, self.text)
+        return AnswerKey.whole(self.text)
+
+    @classmethod
+    def whole(cls, text: bytes | None) -> "AnswerKey":
+        return cls([text], None, text)
 
     @classmethod
     def from_answers(

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from pipeline.checking.protocols import ACCEPTED, Scoring, read_icpc, read_testlib
-from pipeline.checking.verdicts import Decision, Verdict
+from pipeline.checking.protocols import Scoring, read_icpc, read_testlib
+from pipeline.checking.verdicts import ACCEPTED, Decision, Verdict
 from pipeline.common.errors import cause_of
 from pipeline.programs.execution import Ending, Execution, RunLimits
 from pipeline.programs.interaction import Interaction, interact

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from pipeline.checking.tokens import number
-from pipeline.checking.verdicts import Decision, Verdict
+from pipeline.checking.verdicts import ACCEPTED, REJECTED, Decision, Verdict
 from pipeline.common.words import as_bytes, as_text, quoted, shortened
 from pipeline.programs.execution import Ending, Execution
 
-ACCEPTED, REJECTED = 42, 43
 _MESSAGE_CHARACTERS = 4000
 _TESTLIB_VERDICTS = {0: Verdict.AC, 1: Verdict.WA, 2: Verdict.PE, 4: Verdict.PE, 8: Verdict.PE}
 _TESTLIB_FAILED, _TESTLIB_POINTS = 3, 7

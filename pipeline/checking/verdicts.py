@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+ACCEPTED, REJECTED = 42, 43  # the exit codes of an ICPC output validator
+
 
 class Verdict(StrEnum):
     AC = "AC"

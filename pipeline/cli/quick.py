@@ -8,17 +8,17 @@ from typing import Any
 
 from pipeline.cli.console import Console
 
-ACCEPTED, WRONG_ANSWER = 42, 43
 _READ_BYTES = 1 << 20
 
 
 def check_output(test: str, answer: str, feedback_dir: str, flags: Sequence[str]) -> int:
     from pipeline.checking.flags import parse_flags
+    from pipeline.checking.verdicts import ACCEPTED, REJECTED
     from pipeline.commands import checker
 
     paths = Path(test), Path(answer), Path(feedback_dir)
     rules = parse_flags(flags)
-    return ACCEPTED if checker.check(*paths, sys.stdin.buffer.read(), rules) else WRONG_ANSWER
+    return ACCEPTED if checker.check(*paths, sys.stdin.buffer.read(), rules) else REJECTED
 
 
 def solve_standard_input(console: Console, options: Mapping[str, Any]) -> int:

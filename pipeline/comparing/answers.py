@@ -114,6 +114,6 @@ def _mark_cases(first: Answered, other: Answered) -> Marks:
         for case, pair in enumerate(zip(first.key.parts, other.key.parts, strict=True), 1):
             expected, got = pair
             if expected is not None and got is not None:
-                own = mark(AnswerKey([expected], None, expected), got, checker)
+                own = mark(AnswerKey.whole(expected), got, checker)
                 marks.cases.update({} if own.passed else {case: Mark(Verdict.WA, as_cell(got))})
     return marks

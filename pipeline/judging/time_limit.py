@@ -35,11 +35,15 @@ def timed_tests(solution: PackageSolution, tests: Iterable[str]) -> list[str]:
 
 def until_too_slow(tests: Sequence[str], results: Results) -> Sequence[str]:
     return tests[
-        : next((at + 1 for at, test in enumerate(tests) if is_too_slow(results, test)), None)
+        : next((at + 1 for at, test in enumerate(tests) if _is_too_slow(results, test)), None)
     ]
 
 
-def is_too_slow(results: Results, test: str) -> bool:
+def any_too_slow(results: Results, tests: Iterable[str]) -> bool:
+    return any(_is_too_slow(results, test) for test in tests)
+
+
+def _is_too_slow(results: Results, test: str) -> bool:
     run = results[test].run if test in results else None
     return run is not None and run.execution.ending is Ending.TIME
 
@@ -82,7 +86,7 @@ def time_solutions(
             trials.append(Trial(entrant, partial(until_too_slow, tests)))
     for trial in judge.judge(trials, "Timing the package's solutions"):
         name, results = trial.entrant.submission.name, trial.results
-        is_endless = any(is_too_slow(results, test) for test in results)
+        is_endless = any_too_slow(results, results)
         if is_endless and name in accepted:
             raise CasewiseError(
                 f"the package's time limit follows from {name}, which doesn't end in "

@@ -8,8 +8,9 @@ from pipeline.checking.checkers import OutputChecker
 from pipeline.checking.flags import parse_flags
 from pipeline.checking.input_validators import ProgramValidator
 from pipeline.checking.program_checker import Interactor, ProgramChecker
-from pipeline.checking.protocols import ACCEPTED, Scoring
+from pipeline.checking.protocols import Scoring
 from pipeline.checking.tokens import TokenChecker
+from pipeline.checking.verdicts import ACCEPTED
 from pipeline.common.errors import CasewiseError
 from pipeline.files.packages import Package
 from pipeline.packages.icpc_files import VERSIONS, IcpcFiles, as_flag, as_table, programs_in, words

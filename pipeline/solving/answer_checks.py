@@ -31,7 +31,7 @@ def hold_solver_to_answer(
 ) -> str | None:
     """Say why the checker rejects the solver's output against the answer file, if it does."""
     text = task.tests.read_input(test, plain_spaces=task.plain_spaces)
-    key = AnswerKey([answer], None, answer)
+    key = AnswerKey.whole(answer)
     marks = backend.call(MarkJob(task.checker_of(test.name), text, key, output))
     return (
         None
@@ -124,4 +124,4 @@ def _checks(test: InputFile, task: Task) -> Iterator[tuple[str, str, Job[Any] | 
         return
     for name, output in outputs:
         key = fingerprint(checker, digest, sha256(expected), sha256(output))
-        yield name, key, MarkJob(checker, text, AnswerKey([expected], None, expected), output)
+        yield name, key, MarkJob(checker, text, AnswerKey.whole(expected), output)

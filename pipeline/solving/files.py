@@ -21,7 +21,7 @@ from pipeline.engine.backend import Backend
 from pipeline.engine.scheduling import run_in_order
 from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Skipped, Unreadable
-from pipeline.solving.jobs import Solved, SolveJob
+from pipeline.solving.jobs import Results, Solved, SolveJob
 from pipeline.tasks.recognition import OpenedFile, Recogniser
 from pipeline.tasks.task import Task
 
@@ -33,7 +33,6 @@ _HINT = (
     "The solver's output looks like numbered cases; --split auto gives each its own row and time."
 )
 _FILES_FOR_HINT = 20
-_Results = Solved | list[Diagnostic]
 
 
 class SolvedFile:
@@ -42,7 +41,7 @@ class SolvedFile:
     def __init__(
         self,
         opened: OpenedFile,
-        results: Iterable[_Results],
+        results: Iterable[Results],
         progress: Progress,
         key: AnswerKey | None = None,
     ) -> None:
@@ -115,11 +114,11 @@ class FileSolver:
             from pipeline.solving.split_files import SplitFiles
 
             split = SplitFiles(self.backend, self.progress, self._job)
-        results: Iterator[tuple[OpenedFile, _Results]]
+        results: Iterator[tuple[OpenedFile, Results]]
         results = run_in_order(self._items(tests, split), self.backend, self.on_idle)
         hints = _FILES_FOR_HINT if self.task.facts.get("kind") == "program" and not split else 0
         for opened, pairs in groupby(results, itemgetter(0)):
-            own: Iterable[_Results] = map(itemgetter(1), pairs)
+            own: Iterable[Results] = map(itemgetter(1), pairs)
             if split:
                 rows, key = split.settle(opened, list(own))
                 yield SolvedFile(opened, rows, self.progress, key)
@@ -159,7 +158,7 @@ class FileSolver:
 
     def _items(
         self, tests: Iterable[InputFile], split: "SplitFiles | None"
-    ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
+    ) -> Iterator[tuple[OpenedFile, SolveJob | Results]]:
         if split:
             yield from self._split_items(tests, split)
             return
@@ -178,7 +177,7 @@ class FileSolver:
 
     def _split_items(
         self, tests: Iterable[InputFile], split: "SplitFiles"
-    ) -> Iterator[tuple[OpenedFile, SolveJob | _Results]]:
+    ) -> Iterator[tuple[OpenedFile, SolveJob | Results]]:
         def begun() -> "Iterator[tuple[tuple[OpenedFile, bool], FindCasesJob | None]]":
             for opened, is_due in self._open(tests):
                 try:

@@ -42,6 +42,9 @@ class Solved:
         return len(self.lines)
 
 
+Results = Solved | list[Diagnostic]
+
+
 @dataclass(frozen=True)
 class SolveJob(Job[Solved]):
     """Solves consecutive cases, each as one step."""

@@ -17,7 +17,7 @@ from pipeline.common.progress import Progress
 from pipeline.common.system import process_name
 from pipeline.common.words import as_bytes, as_text, counted, listed
 from pipeline.engine.backend import Backend
-from pipeline.solving.jobs import Solved, SolveJob
+from pipeline.solving.jobs import Results, Solved, SolveJob
 from pipeline.tasks.program import FoundFormat, FramedFormat, ProgramSolver
 from pipeline.tasks.python_solver import value_of
 from pipeline.tasks.recognition import OpenedFile
@@ -26,7 +26,6 @@ from pipeline.tasks.task import Task
 if TYPE_CHECKING:
     from pipeline.splitting.finding import FindCasesJob, Found
 
-Results = Solved | list[Diagnostic]
 _REMEDY = "check --split, and that the program resets its state for each case"
 _PADDED_COPIES = 10  # cases, which show whether a number of two digits takes up a space
 

@@ -31,7 +31,7 @@ def find_stale_answers(
         if not runs:
             continue
         output = next(iter(runs.values())).output
-        check = replace(test.check, key=AnswerKey([output], None, output))
+        check = replace(test.check, key=AnswerKey.whole(output))
         jobs = [CheckJob(run, check, test.read()) for run in runs.values()]
         if not all(marks.passed for _, marks in backend.run_all(jobs)):
             continue

@@ -67,7 +67,7 @@ class Verifier:
                 yield self._report(trial)
         yield from self._check_answers(accepted)
         for trial in accepted:  # so that one which never ends isn't waited for twice
-            if any(time_limit.is_too_slow(trial.results, test) for test in trial.results):
+            if time_limit.any_too_slow(trial.results, trial.results):
                 yield self._report(trial)
         if is_implied:
             yield from self._time_the_others(first)
@@ -109,7 +109,7 @@ class Verifier:
                 trials.append(Trial(entrant, partial(time_limit.until_too_slow, timed)))
         for trial in self._judge.judge(trials, "Timing the other solutions"):
             self._time(trial)
-            is_too_slow = any(time_limit.is_too_slow(trial.results, test) for test in trial.results)
+            is_too_slow = time_limit.any_too_slow(trial.results, trial.results)
             if is_too_slow or len(trial.results) == len(self._order):
                 yield self._report(trial)
 
@@ -133,12 +133,12 @@ class Verifier:
     def _time(self, trial: Trial) -> None:
         name, results = trial.entrant.submission.name, trial.results
         timed = time_limit.timed_tests(self._solutions[name], results)
-        is_in_time = not any(time_limit.is_too_slow(results, test) for test in timed)
+        is_in_time = not time_limit.any_too_slow(results, timed)
         if is_in_time and (seconds := time_limit.slowest_run(results, timed)) is not None:
             self._in_time[name] = max(seconds, self._in_time.get(name, 0))
         for promise in (each for each in self._solutions[name].promises if each.is_too_slow):
             own = [results[test] for test in results if promise.covers(test)]
-            if own and any(time_limit.is_too_slow(results, each.input.file) for each in own):
+            if time_limit.any_too_slow(results, (each.input.file for each in own)):
                 seconds = max(seconds_needed(each, trial.entrant.limits.time_limit) for each in own)
                 self._too_slow[name] = min(seconds, self._too_slow.get(name, seconds))
 
