@@ -218,7 +218,7 @@ def test_a_full_disk(unbroken, size):
     ]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 2 and result.stderr.count("error") == 1, result.stderr
-    assert tree("run/earlier-runs/1") == good and "disk/run/earlier-runs/1" in result.stdout
+    assert tree("run/earlier-runs/1") == good and "disk/run/earlier-runs/1" in result.stderr
     assert "no space left" in result.stderr and not assert_whole_or_absent("run", unbroken)
     casewise("solve", "tests", "-o", "run", "--resume")
     assert assert_whole_or_absent("run", unbroken)

@@ -6,7 +6,11 @@ from random import Random
 import pytest
 
 import pipeline
-from tests.maps import MAKERS, small_file
+from pipeline.engine.heartbeat import Heartbeat
+from pipeline.solving.file_groups import FileGroupJob
+from pipeline.tasks.builtin import MapSolver
+from pipeline.tasks.task import Limits
+from tests.maps import MAKERS, PROBLEMS, small_file
 from tests.support import BLOXORZ, MARCH, MARCH_CASE, casewise, tree, write, zipped
 
 TIMES = ("parse_ns", "solve_ns", "spread_ns", "worker")
@@ -45,6 +49,16 @@ def test_a_folder_gives_what_its_archive_gives(options):
     assert tree("whole/answers") == tree("split/answers")
     again = pipeline.solve("tests", out="whole", resume=True, **options).results
     assert again.drop(*TIMES, "reused").equals(expected.drop("reused")) and again["reused"].any()
+
+
+def test_a_worker_takes_sound_files_and_leaves_the_others():
+    texts = [MARCH, MARCH.replace("\n", "\r\n"), MARCH + "more", BLOXORZ, MARCH.encode("utf-16")]
+    write({f"{number}.in": text for number, text in enumerate(texts)})
+    files = [(f"{n}.in", Path(f"{n}.in").stat().st_size) for n in range(len(texts))]
+    solvers = [MapSolver(problem()) for problem in PROBLEMS.values()]
+    march, faulty, bloxorz, wide = FileGroupJob(files, solvers, Limits(), 1, "d").run(Heartbeat())
+    assert list(march.columns["answer"]) == ["1", "2", "1", "2"] and faulty is wide is None
+    assert list(bloxorz.columns["answer"]) == ["2", "Impossible"]
 
 
 def test_answers_of_many_files_go_beside_them():

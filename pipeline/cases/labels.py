@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 from pipeline.common.words import as_bytes
 
@@ -18,12 +19,15 @@ def write_answers(label: str | None, first: int, answers: Sequence[str | None]) 
     """
     if label is None:
         return as_bytes("".join(filter(None, answers)))
+    parts: list[Any] = ["\n"] * (3 * len(answers))
+    parts[::3], parts[1::3] = _labels(label, first, len(answers)), answers
+    return as_bytes("".join(parts))
+
+
+@lru_cache(maxsize=2)  # files of one test set often have the same number of cases
+def _labels(label: str, first: int, count: int) -> list[str]:
     before, slot, after = label.partition("{}")
-    if slot:
-        lines = [f"{before}{k}{after}{answer}\n" for k, answer in enumerate(answers, first)]
-    else:
-        lines = [f"{before}{answer}\n" for answer in answers]
-    return as_bytes("".join(lines))
+    return [f"{before}{k}{after}" for k in range(first, first + count)] if slot else [label] * count
 
 
 def label_of(output: bytes) -> str | None:

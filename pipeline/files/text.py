@@ -99,7 +99,7 @@ class Decoder:
         return normalise(self.to_utf8(chunks, name), plain_spaces=plain_spaces)
 
     def read(self, data: bytes, name: str, *, plain_spaces: bool = True) -> bytes:
-        if _is_clean(data) and b"\0" not in data:
+        if is_plain(data):
             return data
         return b"".join(self.stream([data], name, plain_spaces=plain_spaces))
 
@@ -153,6 +153,11 @@ def normalise(chunks: Iterable[bytes], *, plain_spaces: bool = True) -> Iterator
             yield text
     if text := _plain(_CLOSING_CTRL_Z.sub(b"", held), plain_spaces):
         yield text
+
+
+def is_plain(data: bytes) -> bool:
+    """Say whether decoding and normalising would leave `data` as it is."""
+    return _is_clean(data) and b"\0" not in data
 
 
 def _is_clean(text: bytes) -> bool:

@@ -23,7 +23,7 @@ from pipeline.common.system import process_name
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job, WorkerLost
 from pipeline.files.entries import Entry, Unreadable, new_hasher
-from pipeline.files.text import Decoder, is_utf8
+from pipeline.files.text import Decoder, is_plain, is_utf8
 from pipeline.solving.jobs import warm_up
 from pipeline.store.atomic_file import Draft
 from pipeline.tasks.builtin import MapSolver
@@ -91,9 +91,10 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
             data = b"".join(Entry(location, location, size).chunks(size + 1))
         except Unreadable:
             return None
-        if b"\0" in data or not is_utf8(data):  # the parent keeps count of guessed encodings
-            return None
-        text = Decoder().read(data, location)
+        if not is_plain(text := data):
+            if b"\0" in data or not is_utf8(data):
+                return None  # the parent keeps count of guessed encodings
+            text = Decoder().read(data, location)
         if (solver := self._solver_of(text)) is None:
             return None
         problem, runs, warnings = solver.problem, [], []

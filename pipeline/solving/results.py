@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from pipeline import __version__
 from pipeline.cases.labels import write_answers
 from pipeline.cases.outcomes import Status
+from pipeline.common.columns import Lookup
 from pipeline.common.diagnostics import Diagnostic, Severity
 from pipeline.common.words import as_bytes
 from pipeline.files.discovery import InputFile
@@ -112,12 +113,13 @@ class ResultWriter:
         self._close(record, warnings, publish)
 
     def write_group(self, tests: Sequence[InputFile], task: Task, group: "SolvedGroup") -> None:
-        names: list[str] = []
-        for test, file in zip(tests, group.files, strict=True):
-            names += [test.name] * file.cases
+        owners = array("q")
+        for index, file in enumerate(group.files):
+            owners += array("q", [index]) * file.cases
+        names = Lookup(owners, {index: test.name for index, test in enumerate(tests)})
         rows = {**group.columns, "file": names}
         for name, cell in ("problem", task.name), ("worker", group.worker), ("reused", False):
-            rows[name] = [cell] * len(names)
+            rows[name] = Lookup(owners, dict.fromkeys(names.values, cell))
         key, start, stop, closing = self._reuse_key(task), 0, 0, []
         for test, file in zip(tests, group.files, strict=True):
             publish, fault = self._place_answer(test, file.answer, is_sound=True)

@@ -1,5 +1,6 @@
 """What `solve` says at its end: counts, like warnings together, and the first faults."""
 
+from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from pipeline.files.entries import Skipped
 
 _FAULTS_KEPT = 1000
 _KINDS_KEPT = 1000
+_MANY_ROWS = 8192  # from here on, Arrow counts faster than it loads
 
 
 @dataclass
@@ -55,8 +57,14 @@ class SolveSummary:
                     self.warn(message, place(file, case))
         self.reused += len(cases) - cases[-1:].count(None) if rows["reused"][0] else 0
         times = rows["solve_ns"]
-        self._times.update(times)
-        longest = max(filter(None, times), default=0)
+        if isinstance(times, array) and len(times) > _MANY_ROWS:
+            from pipeline.store.arrow import count_values
+
+            distinct = count_values(times)
+        else:
+            distinct = Counter(times)
+        self._times.update(distinct)
+        longest = max(filter(None, distinct), default=0)
         if longest > (self.slowest[0] if self.slowest else 0):
             row = times.index(longest)
             self.slowest = longest, place(files[row], cases[row])

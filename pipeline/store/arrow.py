@@ -53,9 +53,14 @@ def to_array(parts: Sequence[Sequence[Any]], kind: pa.DataType | str) -> pa.Arra
     return _from_list(values, kind)
 
 
+def count_values(numbers: "array[int]") -> dict[int, int]:
+    found = to_array([numbers], pa.int64()).value_counts()
+    return dict(zip(*(each.to_pylist() for each in found.flatten()), strict=True))
+
+
 def _from_lookup(column: Lookup, kind: pa.DataType) -> pa.Array:
     values = _from_list(list(column.values.values()), kind)
-    if len(values) == 1:
+    if len(set(column.values.values())) == 1:
         return pa.repeat(values[0], len(column))
     import pyarrow.compute as pc
 
