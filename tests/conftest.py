@@ -22,6 +22,7 @@ def own_cache(tmp_path_factory):
     """The tests share one cache of builds, and leave the user's alone."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CASEWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")  # PyArrow loads NumPy, whose threads spin
         yield
 
 

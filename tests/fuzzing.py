@@ -31,7 +31,7 @@ def runtime_library():
 
 def build(folder, *, portable, optimises=True):
     """A sanitized copy of the package in `folder`, and the environment that runs it."""
-    built = shutil.ignore_patterns("*.so", "*kernel.c", "__pycache__")
+    built = shutil.ignore_patterns("*.so", "__pycache__")  # Cython's C is kept, if it is current
     for name in ("pipeline", "tests"):
         shutil.copytree(ROOT / name, folder / name, ignore=built)
     for name in ("pyproject.toml", "README.md"):

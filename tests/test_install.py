@@ -10,7 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import BLOXORZ, BLOXORZ_ANSWER, MARCH, MARCH_ANSWER, ROOT, program, tree, write
+from tests.support import (
+    BLOXORZ,
+    BLOXORZ_ANSWER,
+    MARCH,
+    MARCH_ANSWER,
+    ROOT,
+    SOAKS,
+    program,
+    tree,
+    write,
+)
 
 
 def run(*command, **options):
@@ -47,10 +57,11 @@ def solves(command):
     return printed
 
 
-@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
+# pip installs the sdist by way of a wheel, so that kind covers most of the others.
+@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"] if SOAKS else ["sdist"])
 def test_an_installed_copy_solves_on_the_kernels(source, kind):
     program("cc")
-    if kind != "wheel":  # optimising takes most of the time, and once is enough
+    if kind != "wheel":  # optimising takes most of the time
         settings = source / "pyproject.toml"
         settings.write_text(settings.read_text().replace('"-O3"', '"-O0"'))
     if kind == "git":

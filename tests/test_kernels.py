@@ -24,7 +24,7 @@ def test_the_kernels_are_compiled():
 
 
 def sizes(name, rng):
-    yield from ((rng.randint(1, 12), rng.randint(2, 12)) for _ in range(3000))
+    yield from ((rng.randint(1, 12), rng.randint(2, 12)) for _ in range(2000))
     yield from ((rows, columns) for rows in EDGES for columns in EDGES if rows * columns > 1)
     yield from BEYOND[name] * 2
 

@@ -132,7 +132,7 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
     rng, accepted = Random(9), 0
     write({"in": "", "feedback/.keep": ""})
     paths = Path("in"), Path("ans"), Path("feedback")
-    for _ in range(6000 if SOAKS else 2000):
+    for _ in range(6000 if SOAKS else 1000):
         (answer, output), flags = generated_pair(rng), rng.choice(FLAGS)
         paths[1].write_bytes(answer)
         code = subprocess.run([default_validator, *paths, *flags], input=output).returncode

@@ -307,7 +307,7 @@ def started_by(marker):
     return found
 
 
-@pytest.mark.parametrize("quarter", range(4))
+@pytest.mark.parametrize("quarter", range(4 if SOAKS else 2))
 def test_interrupts_at_random_moments_leave_nothing(quarter, tmp_path):
     rng, scratch = Random(quarter), tmp_path / "scratch"
     scratch.mkdir()
@@ -320,7 +320,7 @@ def test_interrupts_at_random_moments_leave_nothing(quarter, tmp_path):
     )
     arguments = ("judge", "tests", "class", "--languages", "sh.toml", "--no-cache", "-o", "run")
     environment = os.environ | {"TMPDIR": str(scratch)}
-    for _ in range(25 if SOAKS else 5):
+    for _ in range(25 if SOAKS else 4):
         process = start(*arguments, env=environment, start_new_session=True)
         while not any(scratch.iterdir()) and process.poll() is None:
             time.sleep(0.002)

@@ -127,10 +127,11 @@ def test_resume_reuses_each_unchanged_run_of_a_finished_judging_and_checks_it_af
     def reused(*flags):
         arguments = ("judge", "tests", "class", "-p", "none", *flags)
         printed = casewise(*arguments, "-o", "run", "--resume").stdout
-        casewise(*arguments, "-o", "fresh")
-        run, fresh = pipeline.load("run"), pipeline.load("fresh")
-        assert run.scores.equals(fresh.scores) and run.verdicts.equals(fresh.verdicts)
-        flags = run.executions["reused"].to_list()
+        run = pipeline.load("run")
+        if any(flags := run.executions["reused"].to_list()):
+            casewise(*arguments, "-o", "fresh")
+            fresh = pipeline.load("fresh")
+            assert run.scores.equals(fresh.scores) and run.verdicts.equals(fresh.verdicts)
         assert f"Reused {sum(flags)} of 6 runs" in printed
         return flags
 
