@@ -40,10 +40,10 @@ $(BIN)/python:
 
 # TOOLS=1 installs the test tools in the same step, which spares a second build.
 $(VENV)/.built: pyproject.toml $(KERNELS) $(LAUNCHER) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.$(if $(TOOLS),[dev])'
+	$(BIN)/python -m pip install --quiet --editable '.$(if $(TOOLS),[dev])'
 	$(BIN)/python -m compileall -q pipeline
 	touch $@ $(if $(TOOLS),$(VENV)/.tools)
 
 $(VENV)/.tools: pyproject.toml | $(VENV)/.built
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
