@@ -132,7 +132,7 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
     rng, accepted = Random(9), 0
     write({"in": "", "feedback/.keep": ""})
     paths = Path("in"), Path("ans"), Path("feedback")
-    for _ in range(6000 if SOAKS else 1000):
+    for _ in range(rounds := 6000 if SOAKS else 1000):
         (answer, output), flags = generated_pair(rng), rng.choice(FLAGS)
         paths[1].write_bytes(answer)
         code = subprocess.run([default_validator, *paths, *flags], input=output).returncode
@@ -140,7 +140,7 @@ def test_a_file_passes_exactly_when_the_default_validator_accepts_it(default_val
         assert code == (42 if checker.check(*paths, output, rules) else 43), (answer, output, flags)
         assert mark(AnswerKey.from_text(answer), output, rules).passed == (code == 42)
         accepted += code == 42 and answer != output
-    assert accepted > 150
+    assert accepted > 0.075 * rounds
 
 
 def test_checker_exits_as_the_format_says_and_names_the_wrong_cases():
