@@ -13,7 +13,7 @@ test: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 soak:
-	CASEWISE_SOAK=1 $(MAKE) test ARGS="-k 'at_random or default_validator or sanitizers or installed_copy or kills_in'"
+	CASEWISE_SOAK=1 $(MAKE) test ARGS="-k 'at_random or default_validator or sanitizers or installed_copy or kills_in or example_compiles'"
 
 lint: $(VENV)/.built $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -260,6 +260,12 @@ def test_an_output_that_takes_nothing_is_not_a_fault_found(arguments):
     os.close(unread)
 
 
+def test_messages_or_answers_with_nowhere_to_go_are_not_a_fault_found():
+    for line in ('"$@" solve nowhere 2>/dev/full', '"$@" solve - >&-'):
+        result = subprocess.run(["sh", "-c", line, "sh", *COMMAND], input=MARCH.encode())
+        assert result.returncode == 2
+
+
 def test_a_full_temporary_folder_is_named():
     write({"tests.tgz": tarred({"1.in": MARCH + " " * 3_000_000}, "gz"), "small/.keep": ""})
     script = 'mount -t tmpfs -o size=100k none small || exit 77; TMPDIR=small "$@"'

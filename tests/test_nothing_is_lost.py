@@ -3,6 +3,8 @@
 import gzip
 from pathlib import Path
 
+import pytest
+
 import pipeline
 from tests.support import (
     BLOXORZ,
@@ -11,7 +13,9 @@ from tests.support import (
     MARCH_ANSWER,
     casewise,
     program,
+    start,
     tree,
+    wait_for,
     write,
 )
 
@@ -37,7 +41,7 @@ def test_a_good_run_outlives_reruns_with_faults_until_one_has_none():
     good = tree("run")
     write({"model.py": "raise SystemExit(3)"})
     for _ in range(2):
-        assert "run/earlier-runs/1" in casewise(*solve, expect=1).stdout
+        assert "whole in run/earlier-runs/1" in casewise(*solve, expect=1).stdout
         assert tree("run/earlier-runs/1") == good and not Path("run/answers").exists()
     assert pipeline.load("run/earlier-runs/1").results["answer"].to_list() == ["2", "3"]
     assert not pipeline.load("run").ok
@@ -56,6 +60,76 @@ def test_marks_outlive_a_judge_without_its_compiler():
     assert "run/earlier-runs/1" in printed.stdout
     assert pipeline.load("run").scores["score"].to_list() == [None]
     assert pipeline.load("run/earlier-runs/1").scores["score"].to_list() == [100]
+
+
+ADDS_ONE = {"tests/1.in": "1\n", "tests/2.in": "2\n", "model.py": "print(int(input()) + 1)"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["solve tests", "judge tests ada.py --no-sandbox", "generate --generator ada.py --files 1"],
+)
+def test_a_good_run_outlives_a_model_that_prints_nothing(command):
+    write(ADDS_ONE | {"ada.py": "print(2)"})
+    command = *command.split(), "--solver", "model.py", "-o", "run"
+    casewise(*command)
+    good = tree("run")
+    write({"model.py": "pass"})
+    printed = casewise(*command)
+    assert "empty" in printed.stderr and "run/earlier-runs/1" in printed.stdout
+    assert tree("run/earlier-runs/1") == good
+
+
+def test_an_edited_file_is_kept_with_its_run_and_named():
+    write(ADDS_ONE)
+    solve = ("solve", "tests", "--solver", "model.py", "-o", "run")
+    casewise(*solve)
+    write({"run/answers/1.ans": "edited", "run/results.csv": "noted", "model.py": "1 / 0"})
+    assert "no part of this one: run/answers/1.ans." in casewise(*solve, "--force", expect=1).stdout
+    Path("run/answers/1.ans").write_text("again")
+    kept = tree("run/earlier-runs/1")
+    assert (kept["answers/1.ans"], kept["answers/2.ans"], kept["results.csv"]) == (
+        "edited",
+        "3\n",
+        "noted",
+    )
+    write(ADDS_ONE)
+    casewise(*solve, "--force")
+    assert not Path("run/earlier-runs").exists()
+
+
+def test_a_resumed_run_shows_no_answer_of_an_earlier_model():
+    write(ADDS_ONE)
+    solve = ("solve", "tests", "--solver", "model.py", "-o", "run", "-j1")
+    casewise(*solve)
+    write({"model.py": "import time\ntime.sleep(60 * (input() == '2'))\nprint('new')"})
+    with start(*solve, "--resume") as process:
+        wait_for(
+            lambda: (
+                Path("run/earlier-runs").exists()
+                and Path("run/answers/1.ans").exists()
+                and tree("run/answers").get("1.ans") == "new\n"
+            )
+        )
+        process.kill()
+    assert tree("run/answers") == {"1.ans": "new\n"}
+    assert tree("run/earlier-runs/1/answers") == {"1.ans": "2\n", "2.ans": "3\n"}
+
+
+def test_a_counterexample_outlives_a_search_that_finds_none():
+    write({"gen.py": "print(1)", "model.py": "print(1)", "ada.py": "print(2)"})
+    stress = "stress ada.py --generator gen.py --solver model.py --no-sandbox --seconds 0.2 -o run".split()  # noqa: SIM905
+    casewise(*stress, expect=1)
+    write({"ada.py": "print(1)"})
+    assert "run/earlier-runs/1" in casewise(*stress).stdout
+    assert "counterexample.in" in tree("run/earlier-runs/1").keys() - tree("run").keys()
+
+
+def test_a_test_set_that_was_cut_short_is_refused():
+    casewise("generate", "-p", "march", "--files", 1, "--cases", 1, "-o", "tests")
+    manifest = Path("tests/run.json")
+    manifest.write_text(manifest.read_text().replace('"finished": true', '"finished": false'))
+    assert "only part of a test set" in casewise("solve", "tests", expect=2).stderr
 
 
 def test_a_users_file_in_the_way_needs_force():

@@ -272,3 +272,12 @@ def test_forgetting_the_solver_says_that_no_problem_fits():
         printed = casewise(*command, expect=1).stderr
         assert all(words in printed for words in ("no problem fits", "--solver", "-p none"))
         assert "--skip-bad-cases" not in printed and "expected" not in printed
+
+
+@pytest.mark.parametrize("text", ["0\n", "0 0\n", "3 3\n..#\n.#.\n...\n"])
+def test_a_test_that_only_looks_like_ours_gets_no_key_from_us(text):
+    write({"tests/1.in": "5\n", "tests/1.ans": "6\n", "tests/2.in": text, "class/ada/1.out": "6\n"})
+    printed = casewise("grade", "tests", "class", expect=1).stderr
+    assert "no problem fits 2.in; give a model solution with --solver" in printed
+    casewise("solve", "tests", "--beside", expect=1)
+    assert not Path("tests/2.ans").exists()

@@ -77,7 +77,7 @@ def test_the_page_works_offline_and_shows_names_as_text(browser):
     for sizes in (["18", "15", "6", "4"], ["4", "6", "15", "18"]):
         table.find_element(By.XPATH, ".//button[.='Size']").click()
         assert [
-            cell.text for cell in table.find_elements(By.CSS_SELECTOR, "td:nth-child(5)")
+            cell.text for cell in table.find_elements(By.CSS_SELECTOR, "td:nth-child(4)")
         ] == sizes
 
 

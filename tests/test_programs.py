@@ -12,6 +12,7 @@ from random import Random
 import pytest
 
 import pipeline
+from pipeline.programs.languages import Languages
 from tests.support import (
     COMMAND,
     ROOT,
@@ -377,3 +378,33 @@ def test_an_interactor_gets_its_files_and_pipes_in_every_way_of_running(way, req
         command.append("--no-sandbox")
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert "4 of 4 solutions as promised" in result.stdout, result.stdout + result.stderr
+
+
+def test_a_compiler_may_be_a_link_in_the_home_folder():
+    write({"class/ada.c": c(OK), "home/.local/bin/.keep": ""})
+    link = Path("home/.local/bin/gcc").absolute()
+    link.symlink_to(program("gcc"))
+    env = {"HOME": str(link.parents[2]), "PATH": f"{link.parent}:{os.environ['PATH']}"}
+    casewise("judge", "tests", "class", "--no-cache", "-o", "run", env=env)
+    assert pipeline.load("run").scores["score"].to_list() == [100]
+
+
+def test_a_compiler_that_lacks_its_assembler_costs_nobody_a_mark():
+    write({"class/ada.c": c(OK), "bin/.keep": ""})
+    Path("bin/gcc").symlink_to(program("gcc"))
+    options = "--no-sandbox", "--no-cache", "-o", "run"
+    casewise(
+        "judge", "tests", "class", *options, env={"PATH": str(Path("bin").absolute())}, expect=1
+    )
+    [(score, note)] = pipeline.load("run").scores.select("score", "note").rows()
+    assert score is None and "can't compile even an empty program" in note
+
+
+def test_each_languages_example_compiles():
+    slow = () if SOAKS else ("kotlin",)
+    languages = [each for each in Languages().all if each.example and each.name not in slow]
+    for each in languages:
+        program(each.compile[0])
+        write({f"class/{each.name}/example{each.extensions[0]}": each.example})
+    write({"tests/1.ans": ""})
+    assert pipeline.judge("tests", "class").scores["score"].to_list() == [100] * len(languages)

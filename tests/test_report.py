@@ -1,5 +1,6 @@
 """`report`: its statistics against NumPy, and what it claims."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 import pipeline
 from pipeline.analysis.analysis import analyse
+from pipeline.cli.columns import lay_out
 from tests.runs import BUSY, QUIET, timed_run
 from tests.support import (
     BLOXORZ,
@@ -86,6 +88,11 @@ def test_outliers_are_judged_among_like_sizes_and_listed_with_their_reasons(load
     assert ("spoils its times" in result.stderr) == (load is BUSY)
 
 
+def test_a_few_cache_misses_make_no_outlier():
+    run = timed_run("run", [140] * 20 + [540], states=[3] * 20 + [6])
+    assert "No case stands out" in casewise("report", "run").stdout and run.outliers.is_empty()
+
+
 def test_outliers_without_a_known_cause_are_only_counted():
     timed_run("run", [1000] * 20 + [9000], states=[None] * 21)
     assert "1 case took far longer than others of like size.\n" in casewise("report", "run").stdout
@@ -111,6 +118,17 @@ def test_an_exponents_interval_covers_the_truth_in_spite_of_drift_and_start_up(t
     assert len(fits) == 40 and all(abs(fit.exponent - truth) <= fit.error < 0.4 for fit in fits)
 
 
+def test_waiting_for_a_core_does_not_flatten_a_programs_exponent():
+    sizes = [2**power for power in range(5, 21)]
+    times = [int(1e6 + 0.2 * size**1.5 + 5e6 * (size > 4000)) for size in sizes]
+    timed_run("run", times, size=sizes, load=BUSY)
+    info = json.loads(Path("run/run.json").read_text())
+    info["options"]["solver"] = "model.cpp"
+    Path("run/run.json").write_text(json.dumps(info))
+    [fit] = analyse(pipeline.load("run"), "problem", None).times.fits
+    assert fit.exponent is None or abs(fit.exponent - 1.5) <= fit.error
+
+
 def test_an_exponent_is_withheld_where_it_cannot_be_told():
     sizes = list(range(1000, 100_000, 1000))
     timed_run("flat", [20_000_000 + 100 * size for size in sizes], size=sizes)
@@ -125,7 +143,7 @@ def test_an_exponent_is_withheld_where_it_cannot_be_told():
         (2, QUIET, "This run is 2.00× slower"),
         (1, QUIET, "took about the same time"),
         (0.9, QUIET, "10% less time. Separate runs can differ"),
-        (0.5, BUSY, "shows no change, since other work kept"),
+        (0.5, BUSY, "be told from drift, since other work kept"),
         (0.5, QUIET | {"probe_ns": 70_000}, "the machine's own speed differed by 43%"),
         (0.5, None, "has no record of the machine's load"),
     ],
@@ -159,6 +177,23 @@ def test_a_run_records_the_load_of_other_processes():
     assert load["other_cores"] > 0.25 and load["probe_ns"] > 0
 
 
+def test_against_counts_the_answers_that_a_broken_file_lost_and_the_cases_that_are_gone():
+    write({f"{n}.in": f"1\n2 2 {n}\n1 1\n1 1\n0 0 1 1\n" for n in (1, 2, 3)}, "tests")
+    casewise("solve", "tests", "-o", "before")
+    write({"2.in": ""}, "tests")
+    Path("tests/3.in").unlink()
+    casewise("solve", "tests", "-o", "now", expect=1)
+    printed = casewise("report", "now", "--against", "before", expect=1).stdout
+    assert "1 answer changed in the 2 cases" in printed and "(its file has a fault)" in printed
+    assert "Only in the earlier run, and so not compared: 1 case." in printed
+
+
+def test_values_too_long_for_any_column_stand_beside_their_headings():
+    rows = [("Solver", "Answer", "Verdict"), ("s" * 50, "9" * 60, "same")]
+    lines = [line.split() for _, line in lay_out(rows, "<<~", 80)]
+    assert lines == [list(pair) for pair in zip(*rows, strict=True)]
+
+
 def test_against_warns_when_nothing_pairs_and_pairs_two_lone_programs():
     timed_run("before", [100], digest=["a"])
     timed_run("now", [100], digest=["b"])
@@ -173,7 +208,7 @@ def test_against_warns_when_nothing_pairs_and_pairs_two_lone_programs():
     for name in ("old", "new"):
         printed = casewise("judge", "1.in", f"{name}.py", "--no-sandbox", "-o", name).stdout
     assert "0 passed every file" in printed
-    assert "1 answer changed" in casewise("report", "new", "--against", "old", expect=1).stdout
+    assert "1 verdict changed" in casewise("report", "new", "--against", "old", expect=1).stdout
 
 
 def test_the_latest_run_is_the_default_and_a_rerun_drops_its_report():

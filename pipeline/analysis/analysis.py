@@ -86,9 +86,7 @@ def analyse(run: Run, by: str, against: Run | None) -> Analysis:
         marks = None if command == "solve" else diff_marks(run, against)
     by = {"judge": "submission", "compare": "solver"}.get(command, by) if by == "problem" else by
     times = _analyse_times(run, timings, by) if timings else None
-    comparisons = (
-        compare_samples(run.samples, run.info["solvers"]) if command == "compare" else None
-    )
+    comparisons = compare_samples(run.samples, run.info) if command == "compare" else None
     return Analysis(run, times, read_grades(run), comparisons, against, diff, marks)
 
 

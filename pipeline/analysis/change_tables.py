@@ -20,7 +20,7 @@ def changed_marks(marks: MarkChanges, most: int) -> Table | None:
 
 def changed_answers(diff: RunDiff, most: int) -> Table | None:
     headings = {"answer_before": "Before", "answer": "Now"}
-    return make_table("Changed answers", diff.changed, most, headings)
+    return make_table(f"Changed {diff.outcome}s", diff.changed, most, headings)
 
 
 def increases(diff: RunDiff, most: int) -> Table | None:
@@ -32,7 +32,7 @@ def increases(diff: RunDiff, most: int) -> Table | None:
 
 def different_answers(run: Run, most: int) -> Table | None:
     headings = {
-        "expected": f"Answer of {run.info['solvers'][0]}",
+        "expected": "First's answer",
         "got": "Its answer",
         "message": "Note",
     }
@@ -48,7 +48,15 @@ def ratios(run: Run, most: int) -> Table | None:
 
 def ratios_by_size(comparisons: Sequence[Comparison], most: int) -> Table | None:
     rows = [
-        (each.solver, least, largest, ratio.value, ratio.low, ratio.high, ratio.verdict)
+        (
+            each.solver,
+            least,
+            largest,
+            ratio.value,
+            ratio.low,
+            ratio.high,
+            ratio.verdict or "too few pairs",
+        )
         for each in comparisons
         for least, largest, ratio in each.by_size
     ]
@@ -68,7 +76,7 @@ def moved_most(comparisons: Sequence[Comparison], most: int) -> Table | None:
     frames = [
         each.inputs.with_columns(solver=pl.lit(each.solver))
         for each in comparisons
-        if each.verdict != "same" or each.inputs["is_clear"].any()
+        if each.verdict in ("faster", "slower") or each.inputs["is_clear"].any()
     ]
     if not frames:
         return None
@@ -79,5 +87,5 @@ def moved_most(comparisons: Sequence[Comparison], most: int) -> Table | None:
     # Gains and losses take turns, so that a few of one kind aren't buried under the other.
     turn = gain.rank("ordinal", descending=True).over("is_clear", pl.col("ratio") > 1)
     ranked = frame.sort(~pl.col("is_clear"), turn, -gain)
-    headings = {"time_before": "First's", "time": "Its time", "ratio": "Ratio", "sure": ""}
+    headings = {"time_before": "First's", "time": "Its time", "ratio": "Ratio", "sure": "Evidence"}
     return make_table("Inputs that moved most", ranked, most, headings)

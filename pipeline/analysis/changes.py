@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipeline.analysis import machine
-from pipeline.analysis.timings import Timings, collect
+from pipeline.analysis.timings import TIME, Timings, collect
 from pipeline.store.manifest import Manifest
 
 _LEAST_PAIRS = 5
@@ -20,7 +20,9 @@ _COLUMNS = pl.col("^(submission|file|case|digest|time)$")
 @dataclass(frozen=True)
 class RunDiff:
     pairs: int
-    unpaired: int
+    only_now: int
+    only_before: int
+    outcome: str  # what is compared: each case's answer, or a program's verdict
     changed: pl.DataFrame
     ratio: float | None  # time now over time before, as a geometric mean
     noise: float | None  # the ratio that chance could give, either way; None with too few pairs
@@ -60,11 +62,18 @@ def diff_runs(now: Timings, before: Timings, infos: tuple[Manifest, Manifest]) -
     if distinct.height >= _LEAST_PAIRS:
         by_chance = _STANDARD_ERRORS * deviation / math.sqrt(distinct.height)
         noise = math.exp(by_chance + max(math.log(_DRIFT), _MAD_TO_DEVIATION * mad))
+    # A file with a fault as a whole may have no cases left to pair.
+    gone = theirs.join(ours, keys, how="anti", maintain_order="left")
+    lost = gone.filter(pl.col("file").is_in(now.file_faults["file"].implode()), TIME.is_not_null())
+    lost = lost.with_columns(answer_before="answer", answer=pl.lit("(its file has a fault)"))
+    changed = paired.filter(pl.col("answer") != pl.col("answer_before"))
     slower = distinct.filter(pl.col("ratio") > 1)
     return RunDiff(
-        paired.height,
+        paired.height + lost.height,
         ours.height - paired.height,
-        paired.filter(pl.col("answer") != pl.col("answer_before")),
+        gone.height - lost.height,
+        "verdict" if "submission" in ours.columns else "answer",
+        pl.concat([changed, lost], how="diagonal"),
         None if mean is None else math.exp(mean),
         noise,
         slower.sort(pl.col("time") - pl.col("time_before"), descending=True),

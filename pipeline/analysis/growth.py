@@ -14,6 +14,7 @@ _LEAST_SIZES, _LEAST_SIZE_RATIO, _WIDEST_ERROR = 4, 4, 0.4
 _CLEAR_OF_FIXED_COST = 3
 # How much slower the machine may have run at one end of the sizes than at the other.
 _DRIFT_IF_QUIET, _DRIFT = 1.5, 2.0
+_WAIT_FOR_A_CORE_NS = 5_000_000  # that a starting program may have, unless the machine is quiet
 _STUDENTS_T = {2: 4.3, 3: 3.2, 4: 2.8, 5: 2.6, 6: 2.5}  # for 95%, by degrees of freedom
 
 Point = tuple[float, float]  # a size and its time
@@ -40,18 +41,19 @@ def fit_growth(times: Timings, *, is_quiet: bool) -> list[Fit]:
     )
     points = collect(rows).group_by("series", "step").agg(SIZE.median(), TIME.median().clip(1))
     drift = _DRIFT_IF_QUIET if is_quiet else _DRIFT
+    wait = _WAIT_FOR_A_CORE_NS if times.has_start_up and not is_quiet else 0
     return [
-        _fit(str(name), own.select("size", "time").rows(), drift, times.has_start_up)
+        _fit(str(name), own.select("size", "time").rows(), drift, wait, times.has_start_up)
         for (name,), own in points.sort("series", "step").group_by("series", maintain_order=True)
     ]
 
 
-def _fit(series: str, points: Sequence[Point], drift: float, has_start_up: bool) -> Fit:
+def _fit(series: str, points: Sequence[Point], drift: float, wait: int, has_start_up: bool) -> Fit:
     sizes = _ends(points)
     if not _are_spread(points):
         return Fit(series, sizes, obstacle="the sizes are too alike, or too few")
     # A case's fixed cost, such as a program's start-up, is at most the least time of any size.
-    fixed = min(time for _, time in points)
+    fixed = min(time for _, time in points) + wait
     last_slight = max(
         at for at, (_, time) in enumerate(points) if time < _CLEAR_OF_FIXED_COST * fixed
     )
@@ -62,7 +64,7 @@ def _fit(series: str, points: Sequence[Point], drift: float, has_start_up: bool)
     by_drift = 1.5 * math.log(drift) / math.log(clear[-1][0] / clear[0][0])  # 1.5 for a sudden step
     error = abs(high - low) / 2 + math.hypot(max(low_error, high_error), by_drift)
     if error > _WIDEST_ERROR:
-        return Fit(series, sizes, obstacle="the times scatter too much for so narrow a range")
+        return Fit(series, sizes, obstacle="the times scatter too much, or too few sizes take long")
     exponent, middle = (low + high) / 2, math.log(clear[0][0] * clear[-1][0]) / 2
     return Fit(series, _ends(clear), exponent, error, intercept + (low - exponent) * middle)
 

@@ -45,7 +45,7 @@ def cautions(analysis: Analysis) -> list[str]:
         assert analysis.earlier
         unlike = machine.other_settings(info, analysis.earlier.info)
         found += [f"{each}, which alone can change the times" for each in unlike]
-        found += [_UNPAIRED] if diff.unpaired and not diff.pairs else []
+        found += [_UNPAIRED] if diff.only_now and not diff.pairs else []
     return found
 
 
@@ -61,9 +61,12 @@ def _describe_diff(diff: RunDiff, earlier: str) -> Iterator[str]:
     if not diff.pairs:
         yield f"No case of this run is in {earlier}, so nothing was compared."
         return
-    unpaired = f" {diff.unpaired:,} more have no partner." if diff.unpaired else ""
-    changed = counted(diff.changed.height, "answer") if diff.changed.height else "No answer"
-    yield f"{changed} changed in the {counted(diff.pairs, 'case')} shared with {earlier}.{unpaired}"
+    changed = counted(diff.changed.height, diff.outcome)
+    changed = changed if diff.changed.height else f"No {diff.outcome}"
+    yield f"{changed} changed in the {counted(diff.pairs, 'case')} shared with {earlier}."
+    for count, run in (diff.only_now, "this run"), (diff.only_before, "the earlier run"):
+        if count:
+            yield f"Only in {run}, and so not compared: {counted(count, 'case')}."
     if diff.ratio is None:
         return
     factor = max(diff.ratio, 1 / diff.ratio)
@@ -75,14 +78,14 @@ def _describe_diff(diff: RunDiff, earlier: str) -> Iterator[str]:
         return
     seen = f"{abs(diff.ratio - 1):.0%} {'more' if diff.ratio > 1 else 'less'} time"
     if diff.doubts:
-        doubt = f"That shows no change, since {diff.doubts[0]}"
+        doubt = f"That can't be told from drift, since {diff.doubts[0]}"
     elif diff.noise is None:
         doubt = "So few cases can't tell a change from noise"
     else:
         doubt = f"Separate runs can differ by {diff.noise - 1:.0%} with no change at all"
     yield (
-        f"Its cases took {'about the same time' if factor < 1.01 else seen}. {doubt}; "
-        "`casewise compare` times two solvers side by side."
+        f"Its typical case took {'about the same time' if factor < 1.01 else seen}. {doubt}; "
+        "casewise compare times two solvers side by side."
     )
 
 

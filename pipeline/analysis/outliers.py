@@ -10,8 +10,8 @@ from pipeline.analysis.timings import SIZE, TIME, Timings, collect
 # Iglewicz and Hoaglin's modified z-score: 0.6745 × deviation / MAD, an outlier above 3.5.
 _OUTLIER_MADS = 3.5 / 0.6745
 LEAST_PEERS = 5
-# Where nearly all peers take the same time, a hair more must not count.
-_LEAST_MAD_SHARE, _LEAST_MAD_NS = 0.05, 20
+# Where nearly all peers take the same time, a hair more must not count, nor a few cache misses.
+_LEAST_MAD_SHARE, _LEAST_MAD_NS = 0.05, 200
 _NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
 # Each band starts at a power of two. The small addend keeps 8 from rounding down to 2.999.
 BAND = (SIZE.clip(1) + 0.5).log(2).floor().fill_null(-1).cast(pl.Int8)

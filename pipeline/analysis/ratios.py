@@ -7,10 +7,13 @@ from statistics import NormalDist
 import polars as pl
 
 from pipeline.analysis.timings import SIZE
+from pipeline.store.manifest import Manifest
 
 _RISK = 0.01  # of calling any of some equal solvers different
 # Two builds of one source can differ by about this much, however often they are run.
 _BIAS = math.log(1.01)
+_BEYOND_NOISE = 4  # a ratio of CPU times that counts even without an interval
+_DOUBTFUL_TOTAL = 1.25
 _MEDIAN_ERROR = math.sqrt(math.pi / 2)  # a median's standard error, over a mean's
 _POWER_Z = 1.645  # to see a difference 19 times in 20
 _SIZE_GROUPS, _LEAST_REPEATS, _LEAST_WEIGHTY_PAIRS = 4, 3, 6
@@ -26,8 +29,9 @@ class Ratio:
     high: float | None = None
 
     @property
-    def verdict(self) -> str:
-        return "slower" if (self.low or 0) > 1 else "faster" if (self.high or 1) < 1 else "same"
+    def verdict(self) -> str | None:
+        low, high = self.low or self.value / _BEYOND_NOISE, self.high or self.value * _BEYOND_NOISE
+        return "slower" if low > 1 else "faster" if high < 1 else "same" if self.low else None
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,18 @@ class Comparison:
     visible: float | None  # the least ratio that it would have seen 19 times in 20
     by_size: list[tuple[int, int, Ratio]]  # the least and the greatest size of each group
     inputs: pl.DataFrame  # file, case, size, pairs, time_before, time, ratio and is_clear
+    cached: list[str]  # those of the two solvers that remember their answers
 
     @property
-    def verdict(self) -> str:
-        """One slow input may matter, though the typical one is unchanged."""
-        return self.total.verdict if self.typical.verdict == "same" else self.typical.verdict
+    def verdict(self) -> str | None:
+        """The total decides where it can, since one long input may outweigh all the others."""
+        typical, total = self.typical.verdict, self.total
+        if self.cached:
+            return None
+        if total.verdict in ("faster", "slower"):
+            return total.verdict
+        against = {"faster": total.value, "slower": 1 / total.value}.get(typical or "", 1)
+        return None if total.verdict is None and against > _DOUBTFUL_TOTAL else typical
 
     @property
     def row(self) -> dict[str, object]:
@@ -55,18 +66,23 @@ class Comparison:
         }
 
 
-def compare_samples(samples: pl.DataFrame, solvers: list[str]) -> list[Comparison]:
+def compare_samples(samples: pl.DataFrame, info: Manifest) -> list[Comparison]:
     """Compare each solver that has samples with the first."""
+    solvers = info["solvers"]
     first = samples.filter(solver=solvers[0]).select("round", before=pl.col("cpu_ns").clip(1))
     risk, found = _RISK / (len(solvers) - 1), []
     for solver in solvers[1:]:
         pairs = samples.filter(solver=solver).join(first, "round", maintain_order="left")
         pairs = pairs.with_columns(log=(pl.col("cpu_ns").clip(1) / pl.col("before")).log())
-        found += [_compare(solver, pairs, risk)] if pairs.height else []
+        cached = [each for each in info["cached_solvers"] if each in (solvers[0], solver)]
+        if pairs.height:
+            found.append(_compare(solver, pairs, risk, info["timeable_inputs"], cached))
     return found
 
 
-def _compare(solver: str, pairs: pl.DataFrame, risk: float) -> Comparison:
+def _compare(
+    solver: str, pairs: pl.DataFrame, risk: float, every: int, cached: list[str]
+) -> Comparison:
     typical, z = median_ratio(pairs["log"], risk), NormalDist().inv_cdf(1 - risk / 2)
     visible = None
     if typical.low and typical.high:
@@ -83,7 +99,10 @@ def _compare(solver: str, pairs: pl.DataFrame, risk: float) -> Comparison:
         is_clear=is_clear & (pl.col("pairs") >= _LEAST_REPEATS),
     )
     total = _total_ratio(inputs, z * noise)
-    return Comparison(solver, pairs.height, typical, total, visible, _by_size(pairs, risk), inputs)
+    if inputs.height < every:  # any of the others might outweigh these
+        total = Ratio(total.value)
+    by_size = _by_size(pairs, risk)
+    return Comparison(solver, pairs.height, typical, total, visible, by_size, inputs, cached)
 
 
 def median_ratio(logs: pl.Series, risk: float) -> Ratio:

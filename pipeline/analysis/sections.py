@@ -21,10 +21,10 @@ def explanations(analysis: Analysis, most: int, few: int) -> Iterator[Table | No
     """Yield what stands behind the findings."""
     if analysis.diff:
         yield change_tables.increases(analysis.diff, few)
-    if analysis.comparisons:
+    if comparisons := [each for each in analysis.comparisons or () if not each.cached]:
         yield change_tables.ratios(analysis.run, most)
-        yield change_tables.ratios_by_size(analysis.comparisons, most)
-        yield change_tables.moved_most(analysis.comparisons, few)
+        yield change_tables.ratios_by_size(comparisons, most)
+        yield change_tables.moved_most(comparisons, few)
     if grades := analysis.grades:
         yield grade_tables.mistakes(grades, few)
         yield grade_tables.groups(grades, most)

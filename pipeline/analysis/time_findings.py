@@ -41,7 +41,7 @@ def describe_times(times: TimeAnalysis, info: Manifest) -> Iterator[str]:
         amount = counted(timings.count, unit)
         yield f"Half of the {amount} took at most {p50}, and 99% at most {p99}."
         yield _describe_slowest(times, slowest)
-        yield _describe_outliers(times, info["options"].get("repeat", 1))
+        yield _describe_outliers(times, info["options"])
     if timings.has_start_up and info["command"] != "compare":
         yield "The times include each program's start-up."
     if len(times.fits) <= FITS_SHOWN:
@@ -74,7 +74,7 @@ def _describe_slowest(times: TimeAnalysis, row: dict[str, Any]) -> str:
     return f"{opening}, against {usual}: {why}."
 
 
-def _describe_outliers(times: TimeAnalysis, repeat: int) -> str:
+def _describe_outliers(times: TimeAnalysis, options: dict[str, Any]) -> str:
     counts, unit = dict(times.outliers.causes["cause"].value_counts().rows()), times.timings.unit
     if not counts and times.outliers.peers.filter(pl.col("peers") >= LEAST_PEERS).is_empty():
         return f"There are too few {unit}s of any one size to tell outliers."
@@ -83,8 +83,10 @@ def _describe_outliers(times: TimeAnalysis, repeat: int) -> str:
     causes = "; ".join(f"{counts[each]:,} {why}" for each, why in _CAUSES.items() if each in counts)
     text = f"{counted(sum(counts.values()), unit)} took far longer than others of like size"
     text += f": {causes}." if causes else "."
-    if Cause.DISTURBED in counts:
-        text += f" {'-j 1' if repeat > 1 else '--repeat 5'} gives steadier times."
+    if Cause.DISTURBED in counts and options.get("repeat", 1) == 1:
+        text += " --repeat 5 gives steadier times."
+    elif Cause.DISTURBED in counts and options["jobs"] > 1:
+        text += " -j 1 gives steadier times."
     return text
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from pipeline.analysis.analysis import TimeAnalysis
+from pipeline.analysis.outliers import LEAST_PEERS
 from pipeline.analysis.table import Table, make_table
 from pipeline.analysis.time_findings import FITS_SHOWN
 from pipeline.analysis.timings import TIME, collect
@@ -34,7 +35,10 @@ def slowest(times: TimeAnalysis, most: int) -> Table | None:
     caption = f"Usual is the median time of like size. {describe_size(times)}"
     return make_table(
         f"Slowest {times.timings.unit}s",
-        times.slowest.with_columns(pl.col("cause").cast(pl.String)),
+        times.slowest.with_columns(
+            pl.col("cause").cast(pl.String),
+            typical=pl.when(pl.col("peers") >= LEAST_PEERS).then("typical"),
+        ),
         most,
         headings | {"cause": "Outlier"},
         total=times.timings.count,

@@ -198,6 +198,7 @@ class Gradebook:
             unchecked=self._keys.unchecked,
             left_out=self._keys.left_out,
             faults=summary.faults,
+            answers_are_empty=self._keys.are_empty,
             guessed_encodings=tests.decoder.guesses,
             **facts,
             inputs=[

@@ -96,5 +96,6 @@ def _stop_if_unknown(
             f"{shown_path(path)} looks like no known layout: read as {found.layout}, it has "
             f"{counted(len(hand_ins), 'submission')}, and most lack the work for the tests "
             f"(it holds {names}); choose --layout folders or files for one person in each, single "
-            f"for one person in all, or one of {', '.join(PLATFORMS)}; --dry-run shows the pairing"
+            f"for one person in all, or one of {', '.join(PLATFORMS)}; --dry-run shows the "
+            "pairing. `grade` takes output files, and `judge` takes programs"
         )

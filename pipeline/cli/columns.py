@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 _GAP, _INDENT = 2, "    "
 _LEAST_TEXT, _LEAST_PROSE = 20, 24  # columns; below that, another layout reads better
+_SHORT_WORDS = 14  # a last column that is no wider is not prose
 
 Cells = Sequence[str]
 
@@ -24,9 +25,11 @@ def lay_out(rows: Sequence[Cells], align: str, limit: int) -> Iterator[tuple[boo
 
     `align` has `<` or `>` for each column, or `~` for a last one of prose. What is too wide takes
     these steps: prose wraps, a long name gets a line of its own, columns move to a second table.
+    If other values are too long for their columns, each is put beside its own heading.
     """
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    fixed = len(align.rstrip("~"))
+    align = align.replace("~", "<") if widths[-1] <= _SHORT_WORDS else align
+    fixed, whole = len(align.rstrip("~")), widths
 
     def capped(cap: int) -> list[int]:
         return [min(w, cap) if side == "<" else w for w, side in zip(widths, align, strict=True)]
@@ -36,6 +39,9 @@ def lay_out(rows: Sequence[Cells], align: str, limit: int) -> Iterator[tuple[boo
 
     caps = range(limit, _LEAST_TEXT, -1)
     widths = capped(next((cap for cap in caps if fits(capped(cap)[:fixed])), _LEAST_TEXT))
+    if widths[1:fixed] != whole[1:fixed] and len(rows) > 1:
+        yield from _records(rows, limit)
+        return
     blocks = [[0]]
     for column in range(1, len(align)):
         if column >= fixed or fits([widths[at] for at in (*blocks[-1], column)]):
@@ -49,6 +55,17 @@ def lay_out(rows: Sequence[Cells], align: str, limit: int) -> Iterator[tuple[boo
             cells = [(row[at], widths[at], align[at]) for at in block]
             for line in _lines(cells, limit, is_header=row is rows[0]):
                 yield row is rows[0], line.rstrip()
+
+
+def _records(rows: Sequence[Cells], limit: int) -> Iterator[tuple[bool, str]]:
+    header, *records = rows
+    start = max(map(_width, header)) + _GAP
+    for record in records:
+        if record is not records[0]:
+            yield False, ""
+        for heading, text in zip(header, record, strict=True):
+            for line in _with_prose(heading, start, text, limit, is_header=False):
+                yield False, line
 
 
 def _lines(cells: Sequence[tuple[str, int, str]], limit: int, *, is_header: bool) -> Iterator[str]:

@@ -31,7 +31,7 @@ def compare(
     with console:
         folder = run(as_paths(tests)[0], solvers, options, console)
     done, rows = Run(folder), 1000 if console.verbose else terminal.SHOWN
-    analysis = Analysis(done, comparisons=compare_samples(done.samples, done.info["solvers"]))
+    analysis = Analysis(done, comparisons=compare_samples(done.samples, done.info))
     print_tables(sections.changes(analysis, rows))
     if not console.quiet:
         print_sentences(highlights(analysis))

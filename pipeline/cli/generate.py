@@ -17,6 +17,7 @@ def generate(console: Console, **options: Unpack[GenerateOptions]) -> int:
     if not console.quiet:
         for name in summary.files[: None if console.verbose else terminal.SHOWN]:
             terminal.say(f"  {name}")
-        amount = f"{counted(summary.cases, 'case')} in {counted(len(summary.files), 'file')}"
+        amount = counted(len(summary.files), "file")
+        amount = f"{counted(summary.cases, 'case')} in {amount}" if summary.cases else amount
         terminal.heading(f"{amount}, with their answers, in {summary.folder}")
     return 0

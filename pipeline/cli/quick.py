@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.cli.console import Console
+from pipeline.common.errors import CasewiseError
 
 _READ_BYTES = 1 << 20
 
@@ -24,6 +25,8 @@ def check_output(test: str, answer: str, feedback_dir: str, flags: Sequence[str]
 def solve_standard_input(console: Console, options: Mapping[str, Any]) -> int:
     from pipeline.commands import solve_stream
 
+    if sys.__stdout__ is None:
+        raise CasewiseError("standard output is closed, so the answers have nowhere to go")
     chunks = iter(partial(sys.stdin.buffer.read, _READ_BYTES), b"")
     with console:
         for lines in solve_stream.run(chunks, options, console):

@@ -28,6 +28,7 @@ def report(
     from pipeline.analysis import sections, statistics
     from pipeline.analysis.highlights import cautions, highlights
     from pipeline.commands.report import PAGE, latest_run, run
+    from pipeline.store import earlier_runs
 
     folder = as_path(run_dir) or latest_run()
     analysis, rows = run(folder, options), 1000 if console.verbose else terminal.SHOWN
@@ -42,6 +43,8 @@ def report(
         if analysis.times and analysis.times.timings.count:
             _print_histogram(statistics.histogram(analysis.times.timings, _BINS))
         print_tables(sections.times(analysis, rows, rows // 4))
+        if kept := earlier_runs.describe(folder):
+            terminal.say(f"Beside this run, {kept}.")
         terminal.say(f"Report: {folder / PAGE}")
     return 1 if analysis.has_changes else 0
 

@@ -15,9 +15,9 @@ _RED, _YELLOW, _BOLD = "31", "33", "1"
 SHOWN = 20  # messages of a kind, without --verbose
 
 
-def discard_output() -> None:
+def discard_output(descriptor: int = 1) -> None:
     """Send the output nowhere after a failed write, so that the flush at exit succeeds."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def prepare() -> None:
@@ -54,7 +54,10 @@ def picture(plain: str, coloured: str | None = None) -> None:
 
 
 def _tell(label: str, style: str, message: str) -> None:
-    print(f"{_styled(label, style, sys.stderr)} {printable(message)}", file=sys.stderr)
+    try:
+        print(f"{_styled(label, style, sys.stderr)} {printable(message)}", file=sys.stderr)
+    except OSError:  # there is nowhere left to say so, and the exit code still tells
+        discard_output(2)
 
 
 def error(message: str) -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Unpack
 
 from pipeline.analysis.ratios import compare_samples
+from pipeline.checking.tokens import TokenChecker
 from pipeline.common.progress import Progress
 from pipeline.comparing.answers import answer_tests, find_differences
-from pipeline.comparing.timing import time_solvers, timeable_inputs
+from pipeline.comparing.timing import cached_solvers, time_solvers, timeable_inputs
 from pipeline.options.declarations import CompareOptions
 from pipeline.options.option import PathLike, as_path, as_paths, command
 from pipeline.options.resolve import recorded_options
@@ -50,13 +51,19 @@ def run(
         differences = [row for file in files for row in find_differences(names, file, backend)]
         inputs = [own for file in files for own in timeable_inputs(file)]
         with backend:
-            samples = list(
-                time_solvers(names, inputs, options["seconds"], first.limits, backend, progress)
+            samples, failures = time_solvers(
+                names, inputs, options["seconds"], first.limits, backend, progress
             )
+        differences += failures
+        facts = {
+            "solvers": names,
+            "cached_solvers": cached_solvers(tasks, inputs, samples),
+            "timeable_inputs": len(inputs),
+        }
         folder.begin("compare", [tests], recorded_options(options, first, backend), resume=False)
         found = {
             each.solver: each.row
-            for each in compare_samples(as_frame(samples, TABLES["samples"]), names)
+            for each in compare_samples(as_frame(samples, TABLES["samples"]), facts)
         }
         tables = {
             "comparison": [found.get(name, {"solver": name, "pairs": 0}) for name in names[1:]],
@@ -67,9 +74,11 @@ def run(
             with write_table(folder, name) as table:
                 table.add_rows(rows)
         folder.finish(
-            solvers=names,
+            **facts,
             has_start_up=any(task.label is None for task in tasks.values()),
-            timeable_inputs=len(inputs),
+            has_checker=any(
+                not isinstance(first.checker_of(own[0].test.name), TokenChecker) for own in files
+            ),
             load=backend.load,
             faults=len(differences),
             guessed_encodings=first.tests.decoder.guesses,

@@ -11,6 +11,7 @@ from pipeline.engine.scheduling import run_in_order
 from pipeline.options.declarations import GenerateOptions
 from pipeline.options.option import as_path, check_count, command
 from pipeline.options.resolve import open_task
+from pipeline.solving.files import EMPTY_ANSWERS
 from pipeline.solving.generated_inputs import InputMaker
 from pipeline.solving.test_plan import (
     GenerateJob,
@@ -30,7 +31,7 @@ _USUAL_CASES, _USUAL_FILES = 20, 10
 class GenerateSummary:
     folder: Path
     files: list[str]
-    cases: int
+    cases: int | None  # None where each file is one unit
 
 
 @command
@@ -65,9 +66,9 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
             progress.start("Generating", files, "files")
             made: Iterator[tuple[str, MadeTest]]
             made, written = run_in_order(((job.name, job) for job in jobs), backend), []
-            total = 0
+            total, are_empty = 0, True
             for name, (*texts, count) in made:
-                total += count
+                total, are_empty = total + count, are_empty and not texts[1].strip()
                 for ending, text in zip((".in", ".ans"), texts, strict=True):
                     written.append((name + ending, file := folder.new_file()))
                     file.write(text)
@@ -78,5 +79,9 @@ def run(options: GenerateOptions, progress: Progress) -> GenerateSummary:
             folder.begin("generate", paths, settings, resume=False)
             for name, file in written:
                 folder.put(name, file)
-            folder.finish(faults=0)
-    return GenerateSummary(folder.path, [name for name, _ in written[::2]], total)
+            folder.finish(faults=0, answers_are_empty=are_empty)
+    if are_empty:
+        progress.warn(EMPTY_ANSWERS)
+    knows_cases = task.label is not None or task.split_check
+    names = [name for name, _ in written[::2]]
+    return GenerateSummary(folder.path, names, total if knows_cases else None)

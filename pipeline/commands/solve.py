@@ -67,6 +67,7 @@ def run(paths: Sequence[Path], options: SolveOptions, progress: Progress) -> Sol
             seconds=round(summary.seconds, 3),
             load=backend.load,
             faults=summary.fault_count,
+            answers_are_empty=0 < summary.empty_answers == summary.answers_written,
             guessed_encodings=task.tests.decoder.guesses,
             inputs=checkpoint.inputs(),
         )

@@ -66,6 +66,8 @@ def answer_tests(
             elif result.is_fatal:
                 own.faults[None] = str(result)
         own.key = file.answer_key() if file.task else own.key
+    if all(each.key.is_blank and not each.faults for each in found.values()):
+        progress.warn(f"every answer of {name} is empty")
     return found
 
 

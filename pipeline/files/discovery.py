@@ -42,7 +42,8 @@ def discover(
     ]
     # `solve tests/*` names the answers too; they are inputs only if nothing else was chosen.
     only_answers = all(role is Role.ANSWER for role in compress(roles, chosen))
-    answers = _AnswerIndex([*entries, *_neighbours(paths)])
+    neighbours = ((each, naming.role_of(each.base_name)) for each in _neighbours(paths))
+    answers = _AnswerIndex([*zip(entries, roles, strict=True), *neighbours])
     inputs = [InputFile(entry, True) for entry in walker.unlisted]
     unused: list[tuple[Entry, Role]] = []
     for entry, role, picked in zip(entries, roles, chosen, strict=True):
@@ -128,20 +129,20 @@ def _usual_answer(entry: Entry) -> str:
 
 
 class _AnswerIndex:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[tuple[Entry, Role]]) -> None:
         self._by_place: dict[str, dict[str, Entry]] = defaultdict(dict)
         self._owners: dict[str, str] = {}  # of each usual answer path, whatever was selected
-        for entry in sorted(entries, key=lambda each: each.location):
+        self._unrivalled: set[str] = set()  # those owners
+        for entry, role in sorted(entries, key=lambda each: each[0].location):
             folder, _, base_name = entry.location.rpartition("/")
-            role = naming.role_of(base_name)
             if role is Role.INPUT or naming.is_polygon(base_name):
-                self._owners.setdefault(_usual_answer(entry), entry.location)
+                self._unrivalled.add(self._owners.setdefault(_usual_answer(entry), entry.location))
             if role is Role.ANSWER or folder.lower().endswith(("/output", "/outputs", "/out")):
                 place = naming.without_gz(entry.location).casefold()
                 self._by_place[place].setdefault(entry.location, entry)
 
     def has_rival(self, entry: Entry) -> bool:
-        return self._owners.get(_usual_answer(entry), entry.location) != entry.location
+        return entry.location not in self._unrivalled and _usual_answer(entry) in self._owners
 
     def of(self, entry: Entry) -> tuple[Entry, ...]:
         if not self._by_place:

@@ -54,6 +54,18 @@ def run_folder_reason(folder: Path) -> str | None:
     return "a run folder" if all(naming.is_hidden(each.name) for each in foreign) else None
 
 
+def _refuse_partial_set(folder: Path) -> None:
+    from pipeline.store import earlier_runs, manifest
+
+    run = manifest.read(folder) or {}
+    if run.get("command") == "generate" and not run.get("finished"):
+        kept = earlier_runs.describe(Path(shown_path(folder)))
+        raise CasewiseError(
+            f"{shown_path(folder)} holds only part of a test set, as `generate` didn't finish; "
+            f"run that again{f' ({kept})' if kept else ''}"
+        )
+
+
 @contextmanager
 def find_tests(
     paths: Sequence[Path],
@@ -71,6 +83,8 @@ def find_tests(
 
     with closing(Walker(decoder, run_folder_reason)) as walker:
         walker.walk(paths)
+        for each in (each for each in walker.entries if each.base_name == NAME):
+            _refuse_partial_set(Path(each.location).parent)
         packages = find_packages(walker.entries)
         files = discover(walker, paths, packages, glob)
         tests = TestSet(paths, files, walker.skipped, decoder, packages)

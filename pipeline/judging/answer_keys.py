@@ -20,7 +20,7 @@ from pipeline.files.discovery import InputFile
 from pipeline.files.entries import Skipped, Unreadable
 from pipeline.files.text import with_plain_spaces
 from pipeline.solving.answer_checks import hold_solver_to_answer
-from pipeline.solving.files import FileSolver, SolvedFile
+from pipeline.solving.files import EMPTY_ANSWERS, FileSolver, SolvedFile
 from pipeline.solving.jobs import Solved
 from pipeline.tasks.recognition import UNRECOGNISED, Recogniser
 from pipeline.tasks.task import NO_PROBLEM, Task
@@ -63,6 +63,7 @@ class AnswerKeys:
     solver_facts: dict[str, object] = field(default_factory=dict)
     unchecked: list[str] = field(default_factory=list)  # tests whose key no solver confirms
     left_out: list[str] = field(default_factory=list)
+    are_empty: bool = False  # the solver printed nothing for any test
 
     @property
     def marked(self) -> list[KeyedTest]:
@@ -118,8 +119,9 @@ def build_keys(
         progress.warn(
             f"the key is unchecked: no solver confirms that of {listed(keys.unchecked, 3)}"
         )
-    if solved and all(test.key.is_blank for test in keys.marked):
-        progress.warn("every answer is empty; if the solver writes to a file, give --output-file")
+    keys.are_empty = bool(solved) and all(test.key.is_blank for test in keys.marked)
+    if keys.are_empty and keys.marked:
+        progress.warn(EMPTY_ANSWERS)
     if keys.left_out:
         progress.warn(f"left out of the totals: {listed(keys.left_out, 5)}")
     if not keys.marked:
@@ -142,6 +144,8 @@ class _KeyBuilder:
         has_answers = bool(task.tests.packages) or any(test.answers for test in task.tests.files)
         self.lacks_answers = isinstance(task.rules.checker, ProgramChecker) and not has_answers
         self._disagreements: list[str] = []
+        self._matches: dict[str, Match] = {}  # of the tests whose problem was left to be recognised
+        self._unrecognised: list[str] = []
 
     def from_answer_file(self, test: InputFile) -> KeyedTest:
         verbatim = test.is_verbatim and not self._for_files
@@ -194,6 +198,9 @@ class _KeyBuilder:
                 sizes += result.outcomes.size
             elif result.is_fatal:
                 self.keys.left_out.append(f"{file.name}: {result}")
+                self._unrecognised += [file.name] if UNRECOGNISED in result.message else []
+        if self._task.name is None:
+            self._matches[file.name] = file.opened.match
         test, key = file.opened.test, file.answer_key() if file.task else AnswerKey([])
         plain = self._for_files or bool(file.task and file.task.plain_spaces)
         key = _with_plain_spaces(key) if self._for_files else key
@@ -260,11 +267,13 @@ class _KeyBuilder:
                 "where an answer file and the solver disagree, mend the file or mark against it "
                 "with --trust-answers (or with --problem none, if this is another problem)"
             )
-        if bad and all(UNRECOGNISED in each for each in self.keys.left_out):
-            names = listed([test.name for test in self.keys.tests], 3)
+        look_alikes = [name for name, match in self._matches.items() if match is Match.LAYOUT]
+        misfits = self._unrecognised + look_alikes
+        if misfits and Match.YES not in self._matches.values() and (bad or not self.keys.marked):
             raise FaultFound(
-                f"no problem fits {names}; give a model solution with --solver, "
-                "or add answer files and grade against them with -p none"
+                f"no problem fits {listed(misfits, 3)}; give a model solution with --solver, "
+                "or add answer files and grade against them with -p none",
+                details=[each for each in bad if UNRECOGNISED not in each][:_FAULTS_SHOWN],
             )
         if bad:
             remedies.append("mend the bad cases, or leave them out with --skip-bad-cases")

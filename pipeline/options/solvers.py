@@ -15,7 +15,7 @@ from pipeline.options.resolve import open_tests, resolve_task
 from pipeline.packages.stages import Stage
 from pipeline.tasks.task import NO_PROBLEM, Task
 
-_USES_US = re.compile(rb"(?m)^\s*(import|from)\s+pipeline\b")
+_USES_US = re.compile(rb"(?m)^\s*(import\s[\w\t ,.]*?\b|from\s+)pipeline\b")
 
 
 @contextmanager

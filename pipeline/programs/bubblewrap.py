@@ -77,6 +77,8 @@ class Sandbox:
         for path in visible:
             if path.is_symlink() and str(path) in _SYSTEM:
                 words += ["--symlink", str(path.readlink()), str(path)]
+            elif path.is_symlink() and str(path) in tools:  # it finds its parts by its real path
+                words += [*_folders_of(path), "--symlink", str(path.resolve()), str(path)]
             else:
                 words += _bind(path, path)
         words += self._masks(visible)
@@ -136,9 +138,12 @@ def _installation(tool: Path) -> Path:
     return tool if tool.parent.name != "bin" or is_private else prefix
 
 
+def _folders_of(target: Path) -> list[str]:
+    return [word for parent in target.parents[-2::-1] for word in ("--dir", str(parent))]
+
+
 def _bind(path: Path, target: Path) -> list[str]:
-    folders = [word for parent in target.parents[-2::-1] for word in ("--dir", str(parent))]
-    return [*folders, "--ro-bind", str(path), str(target)]
+    return [*_folders_of(target), "--ro-bind", str(path), str(target)]
 
 
 def find(hidden: Sequence[Path]) -> list[Sandbox]:

@@ -21,6 +21,7 @@ from pipeline.programs.execution import (
     disk_fault,
 )
 from pipeline.programs.executor import Command, Executor
+from pipeline.programs.languages import Language
 from pipeline.programs.sources import EXECUTABLE, SCRIPTED, Source
 from pipeline.programs.tools import ToolError, find_tool
 
@@ -38,6 +39,7 @@ _LACKS_SOMETHING = re.compile(r"(?i)no such file|not found|(cannot|could not|can
 _JAVA_MAIN = (b"\x00\x04main", b"([Ljava/lang/String;)V")
 _INCLUDE_FLAGS = ("-iquote", "-idirafter")
 _DEPENDENCIES = ".dependencies"
+_working_tools: set[tuple[Language, bool]] = set()  # each with whether it was in a sandbox
 
 
 @dataclass
@@ -82,8 +84,10 @@ def compile_source(
         build.dependencies = _read_dependencies(folder / _DEPENDENCIES)
         # A compiler that was stopped, or that missed a file outside, may do better next time.
         names_a_source = any(name in run.errors for name in names.values())
-        is_rejected = sandbox is not None and run.exit_code == 1 and names_a_source
-        is_rejected = is_rejected and not _LACKS_SOMETHING.search(run.errors)
+        is_own_fault = names_a_source and not _LACKS_SOMETHING.search(run.errors)
+        if build.error and (not is_own_fault or source == Source.of_example(language)):
+            _require_working_tools(source, folder, sandbox, build.error)
+        is_rejected = sandbox is not None and run.exit_code == 1 and is_own_fault
         build.is_repeatable = all(build.dependencies.values()) and (not build.error or is_rejected)
         if source.location and language.headers and not (folder / _DEPENDENCIES).exists():
             build.is_repeatable = False  # only GCC says which files it read
@@ -93,6 +97,21 @@ def compile_source(
         else:
             build.error = "no class has a method main(String[])"
     return build
+
+
+def _require_working_tools(source: Source, near: Path, sandbox: Sandbox | None, error: str) -> None:
+    """Raise ToolError if the compiler rejects even the language's example."""
+    language, example = source.language, Source.of_example(source.language)
+    if not language.example or (language, bool(sandbox)) in _working_tools:
+        return
+    if source == example:
+        said = error.partition("\n")[0]
+        raise ToolError(f"{language.compile[0]} can't compile even an empty program: {said}")
+    try:
+        compile_source(example, folder := near.with_name(f"{near.name}-example"), sandbox)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    _working_tools.add((language, bool(sandbox)))
 
 
 def fill(

@@ -18,6 +18,7 @@ class Language:
     run: tuple[str, ...]
     compile: tuple[str, ...] = ()
     compile_again: tuple[str, ...] = ()  # tried if `compile` rejects the program
+    example: str = ""  # a program that must compile, or the tools are at fault
     precompile: str = ""  # a header that GCC may precompile
     sysroot: tuple[str, ...] = ()  # prints the folder whose `bin` holds the real compiler
     environment: tuple[str, ...] = ()  # each as NAME=VALUE

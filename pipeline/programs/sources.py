@@ -59,6 +59,11 @@ class Source(Shared):
         text = f"#include <{language.precompile}>\n".encode()
         return cls(replace(language, compile_again=()), {"all.hpp": text}, "all.hpp")
 
+    @classmethod
+    def of_example(cls, language: Language) -> "Source":
+        name = f"example{language.extensions[0]}"
+        return cls(language, {name: f"{language.example}\n".encode()}, name)
+
     @cached_property
     def digest(self) -> str:
         """A SHA-256 hash of all that its build and its runs depend on."""

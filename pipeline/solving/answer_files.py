@@ -95,9 +95,11 @@ class AnswerFiles:
 
     def earlier_answer(self, test: InputFile, content_hash: str | None) -> bytes | None:
         """Return the answer that an earlier run placed, if it is still there as it was."""
+        if content_hash is None:
+            return None
         name = self._names.claim(test)
-        path = Path(name) if self._beside else self._folder.path / "answers" / name
-        return path.read_bytes() if content_hash and file_hash(path) == content_hash else None
+        path = Path(name) if self._beside else self._folder.earlier_answer(content_hash)
+        return path.read_bytes() if file_hash(path) == content_hash else None
 
     def stale(self, test: InputFile) -> str | None:
         """Return a message if an answer stands beside an input that has none."""

@@ -22,7 +22,7 @@ from pipeline.common.columns import FixedWidth
 from pipeline.common.system import process_name
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job, WorkerLost
-from pipeline.files.entries import Entry, Unreadable, new_hasher
+from pipeline.files.entries import new_hasher
 from pipeline.files.text import Decoder, is_plain, is_utf8
 from pipeline.solving.jobs import warm_up
 from pipeline.store.atomic_file import Draft
@@ -65,7 +65,7 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
     solvers: Sequence[MapSolver]
     limits: Limits
     repeat: int
-    drafts: str  # how the path of each draft starts
+    drafts: str  # a folder of its own, since processes that share one wait for its lock
 
     def failed(self, loss: WorkerLost) -> list[SolvedGroup | None]:
         return [None] * len(self.files)
@@ -80,7 +80,8 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
             files = list(own)
             if found:
                 with suppress(OSError):
-                    drafts = f"{self.drafts}{len(results)}-"
+                    os.makedirs(self.drafts, exist_ok=True)  # noqa: PTH103
+                    drafts = f"{self.drafts}/{len(results)}-"
                     results.append(self._gather(found, list(filter(None, files)), drafts))
                     continue
             results += [None] * len(files)
@@ -88,8 +89,11 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
 
     def _solve(self, location: str, size: int, heartbeat: Heartbeat) -> _Solved | None:
         try:
-            data = b"".join(Entry(location, location, size).chunks(size + 1))
-        except Unreadable:
+            with open(location, "rb", buffering=0) as file:  # noqa: PTH123
+                data = file.read(size + 1)
+        except OSError:
+            return None
+        if len(data) != size:
             return None
         if not is_plain(text := data):
             if b"\0" in data or not is_utf8(data):

@@ -33,6 +33,7 @@ _HINT = (
     "The solver's output looks like numbered cases; --split auto gives each its own row and time."
 )
 _FILES_FOR_HINT = 20
+EMPTY_ANSWERS = "every answer is empty; if the solver writes to a file, give --output-file"
 
 
 class SolvedFile:

@@ -166,6 +166,7 @@ class ResultWriter:
             try:
                 publish = self._answers.place(test, answer)
                 self.summary.answers_written += 1
+                self.summary.empty_answers += answer.is_blank
             except NotWritten as error:
                 fault = str(error)
         else:

@@ -52,7 +52,7 @@ def _results(
 
     def job(number: int, tests: list[InputFile]) -> FileGroupJob:
         files = [(test.entry.location, test.entry.size) for test in tests]
-        return FileGroupJob(files, *setting, f"{drafts}/group-{number}-")
+        return FileGroupJob(files, *setting, f"{drafts}/group-{number}")
 
     planned = enumerate(_groups(solver.task.tests.files, solver.backend.jobs))
     items = (

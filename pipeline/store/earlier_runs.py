@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from pipeline.common.words import listed
+from pipeline.common.words import counted
 from pipeline.store import manifest
 from pipeline.store.atomic_file import file_hash
+from pipeline.store.manifest import Manifest
 
 FOLDER = "earlier-runs"
 
@@ -20,21 +21,37 @@ def kept_in(run: Path) -> list[Path]:
     return sorted(filter(manifest.read, numbered), key=lambda each: -int(each.name))
 
 
+def is_sound(run: Manifest) -> bool:
+    """Say whether a run may replace earlier ones. A solver that prints nothing may be broken."""
+    return run.get("faults") == 0 and not run.get("answers_are_empty")
+
+
 def describe(run: Path) -> str | None:
     if not (kept := kept_in(run)):
         return None
-    older = f", and those before it in {listed(kept[1:], 2)}" if kept[1:] else ""
-    return f"the earlier run is kept whole in {kept[0]}{older}"
+    if len(kept) == 1:
+        return f"the earlier run is kept whole in {kept[0]}"
+    sound = next((each for each in kept if is_sound(manifest.read(each) or {})), None)
+    which = "the last run without a fault" if sound else "the earlier run"
+    return f"{which} is kept whole in {sound or kept[0]}, beside {counted(len(kept) - 1, 'other')}"
 
 
-def keep(run: Path, names: Iterable[str], draft: Path) -> None:
+def keep(run: Path, earlier: Manifest, edited: Mapping[str, str], draft: Path) -> None:
     """Give the run's files a second home. It appears whole, and only then may the first go."""
-    folders = set()
-    for name in (*names, manifest.NAME):
+    folders, written = set(), earlier["written"] | edited
+    for name in filter(is_inside, written):
+        if not (run / name).is_file():
+            continue
         if (parent := (draft / name).parent) not in folders:
             parent.mkdir(parents=True, exist_ok=True)
             folders.add(parent)
-        duplicate(run / name, draft / name)
+        # An edited file stays where it is, and may be edited again.
+        (shutil.copyfile if name in edited else duplicate)(run / name, draft / name)
+    draft.mkdir(exist_ok=True)
+    if edited:
+        (draft / manifest.NAME).write_bytes(manifest.encoded(earlier | {"written": written}))
+    else:
+        duplicate(run / manifest.NAME, draft / manifest.NAME)
     (home := run / FOLDER).mkdir(exist_ok=True)
     taken = [int(each.name) for each in home.iterdir() if each.name.isdecimal()]
     draft.rename(home / str(max(taken, default=0) + 1))
@@ -59,10 +76,13 @@ def discard_all(run: Path) -> None:
         (run / FOLDER).rmdir()
 
 
+def is_inside(name: str) -> bool:
+    return not name.startswith("/") and ".." not in name.split("/")
+
+
 def unchanged(folder: Path, files: Iterable[tuple[str, str]]) -> list[str]:
     """Return the names of those files that are inside the folder, and still have their hash."""
-    paths = ((name, PurePosixPath(name), content) for name, content in files)
-    inside = ((n, c) for n, path, c in paths if not path.is_absolute() and ".." not in path.parts)
+    inside = ((name, content) for name, content in files if is_inside(name))
     return list({name: None for name, content in inside if file_hash(folder / name) == content})
 
 

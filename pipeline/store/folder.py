@@ -17,6 +17,7 @@ from pipeline import __version__
 from pipeline.common import system
 from pipeline.common.errors import CasewiseError, cause_of
 from pipeline.common.progress import Progress
+from pipeline.common.words import listed
 from pipeline.store import earlier_runs, manifest
 from pipeline.store.atomic_file import AtomicFile, Draft, file_hash
 from pipeline.store.journal import Journal
@@ -35,6 +36,8 @@ class RunFolder:
         self.force = force
         self.work = path / _WORK  # what only an unfinished run needs
         self.drafts = self.work / "drafts"
+        self._reusable = self.work / "answers"
+        self._edited: dict[str, str] = {}  # the earlier run's files that the user has changed
         self.earlier = manifest.read(path)
         self.manifest: Manifest = {}
         self._ledger = Journal(self.work / "written.jsonl")
@@ -64,8 +67,10 @@ class RunFolder:
     ) -> None:
         """Put the earlier run aside, mark this one as unfinished, and clear the folder for it."""
         ours = earlier_runs.unchanged(self.path, self._ours)
-        if self.earlier and self.earlier.get("finished"):
-            earlier_runs.keep(self.path, ours, self.drafts / "earlier")
+        if self.earlier and self.earlier.get("finished") and self.earlier.get("written"):
+            others = filter(earlier_runs.is_inside, self.earlier["written"].keys() - ours)
+            self._edited = {name: own for name in others if (own := file_hash(self.path / name))}
+            earlier_runs.keep(self.path, self.earlier, self._edited, self.drafts / "earlier")
         self.manifest = {
             "product": "casewise",
             "format_version": FORMAT_VERSION,
@@ -80,12 +85,26 @@ class RunFolder:
         # The ledger takes over from the earlier manifest before that is replaced.
         self._ledger.extend((self.earlier or {}).get("written", {}).items())
         self._save_manifest()
-        earlier_runs.remove(self.path, [name for name in ours if not resume or "/" not in name])
+        if resume:
+            self._set_answers_aside(ours)
+        earlier_runs.remove(self.path, ours)
         self._folders.clear()
-        self._ours = self._ours if resume else set()
+        self._ours = set()
         if not resume:
             for leftover in self.work.glob("checkpoint*"):
                 leftover.unlink()
+
+    def _set_answers_aside(self, names: Iterable[str]) -> None:
+        """Keep them for `earlier_answer`. In their place, they would pass for this run's."""
+        answers = {name for name in names if name.startswith("answers/")}
+        self._reusable.mkdir(exist_ok=True)
+        for name, content in self._ours:
+            if name in answers and not (self._reusable / content).exists():
+                earlier_runs.duplicate(self.path / name, self._reusable / content)
+
+    def earlier_answer(self, content_hash: str) -> Path:
+        """Return where an answer of the run that is resumed may be."""
+        return self._reusable / content_hash
 
     def amend(self) -> None:
         """Go on with the finished run that the folder holds."""
@@ -99,8 +118,16 @@ class RunFolder:
         self._save_manifest()
         self._ledger.close()
         shutil.rmtree(self.work, ignore_errors=True)
-        if facts.get("faults") == 0:
+        # A search that finds nothing doesn't refute an earlier counterexample.
+        if earlier_runs.is_sound(facts) and self.manifest["command"] != "stress":
             earlier_runs.discard_all(self.path)
+
+    def _tell_what_is_kept(self, progress: Progress) -> None:
+        if kept := earlier_runs.describe(self.path):
+            progress.note([f"Nothing is lost: {kept}."])
+        if left := sorted(self._edited.keys() - self._written):
+            names = listed([self.path / name for name in left], 3)
+            progress.note([f"Edited since the earlier run, and no part of this one: {names}."])
 
     def new_file(self) -> AtomicFile:
         return AtomicFile(f"{self.drafts}/{next(self._numbers)}")
@@ -187,7 +214,7 @@ def open_run_folder(
                 _check_same_run(folder, command, paths)
             stack.callback(folder._release)
             if paths is not None:
-                stack.callback(_tell_of_earlier_runs, path, progress)
+                stack.callback(folder._tell_what_is_kept, progress)
             shutil.rmtree(folder.drafts, ignore_errors=True)
             folder.drafts.mkdir(parents=True)
             yield folder
@@ -198,11 +225,6 @@ def open_run_folder(
         remedy = "make room and run it again" if full else "choose another folder with -o"
         place = path if full else error.filename2 or error.filename or path
         raise CasewiseError(f"can't write {place}: {cause_of(error)}; {remedy}") from error
-
-
-def _tell_of_earlier_runs(path: Path, progress: Progress) -> None:
-    if kept := earlier_runs.describe(path):
-        progress.note([f"Until a run here ends without a fault, {kept}."])
 
 
 def _new_folder(command: str) -> Path:

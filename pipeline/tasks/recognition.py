@@ -18,7 +18,8 @@ from pipeline.tasks.task import Task
 _FILES_TRIED = 50
 UNRECOGNISED = (
     f"is not recognised as {' or '.join(IDS)}, so no problem fits it; give a solution with "
-    "--solver, name its problem with --problem, or grade against answer files with -p none"
+    "--solver, name its problem with --problem, or have grade and judge use answer files "
+    "with -p none"
 )
 
 

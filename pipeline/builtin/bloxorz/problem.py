@@ -11,7 +11,7 @@ from pipeline.cases.outcomes import Solution
 from pipeline.cases.split import Match
 
 _SHAPE = re.compile(
-    rb"\s*(?:(?:0\s+0|\d{7,}\s+\d{7,})\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})"
+    rb"\s*(?:\d{7,}\s+\d{7,}\s*\Z|[-+]?[0-9]+[ \t]+[-+]?[0-9]+[ \t]*\n\s*[.#EOXeox]{2})"
 )
 
 
@@ -29,6 +29,8 @@ class Bloxorz(MapProblem):
         return BloxorzScanner(chunks, self.kernel)
 
     def shape_of(self, head: bytes) -> Match:
+        if head.split(None, 2) == [b"0", b"0"]:
+            return Match.FAINT
         return Match.LAYOUT if _SHAPE.match(head) else Match.NO
 
     parse = staticmethod(parsing.parse)

@@ -27,6 +27,7 @@ cdef bint size_allowed(int64_t rows, int64_t columns) noexcept
 cdef class Kernel:
     cdef int64_t size
     cdef int64_t states
+    cdef bint ended  # the data being framed reaches the end of its file
 
     cdef int prepare(self, text_t text, text_t end) except -2
     cdef int parse(self, text_t text, text_t end) noexcept

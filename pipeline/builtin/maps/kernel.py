@@ -84,13 +84,14 @@ class Kernel:
         return self.parses(text, text + len(case))
 
     def skim(
-        self, data: bytes, position: int64_t, line: int64_t, wanted: int64_t
+        self, data: bytes, position: int64_t, line: int64_t, wanted: int64_t, ended: cython.bint
     ) -> tuple[object, ...]:
         """Frame the plain cases from `position` on.
 
         Returns their starts, ends (both from the first start) and lines, the span that they
         cover, the line where it ends, and whether more data might have framed more.
         """
+        self.ended = ended
         base: text_t = data
         end: text_t = base + len(data)
         room: int64_t = min(wanted, len(data) // 4 + 1)

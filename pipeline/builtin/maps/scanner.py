@@ -86,7 +86,7 @@ class Scanner(ABC):
         if self.kernel is None or not self.wanted():
             return []
         *columns, first, last, line, starved = self.kernel.skim(
-            self.data, self.position, self.line, min(self.wanted(), self.run_length)
+            self.data, self.position, self.line, min(self.wanted(), self.run_length), self.ended
         )
         starts, ends, lines = (array("q", column) for column in columns)
         if not starts:

@@ -165,19 +165,17 @@ class Parser(Kernel):
         if not skip_tokens(cursor, end, self.header[0] * self.header[1] + 7):
             return Frame.STARVED
         following: text_t = skip_spaces(cursor.at, end)
+        last_line: text_t = cursor.at
+        while last_line > text and last_line[-1] != 10:
+            last_line -= 1
+        is_tidy: cython.bint = line_width(text, end) == 3 and line_width(last_line, end) == 4
+        if is_tidy and following == end and self.ended:
+            return Frame.FRAMED
         # The widths of lines are known only well away from the window's end.
         probe: Cursor = Cursor(following, 0)
         if not skip_tokens(cython.address(probe), end, 4) or probe.at == end:
             return Frame.STARVED
-        last_line: text_t = cursor.at
-        while last_line > text and last_line[-1] != 10:
-            last_line -= 1
-        is_tidy: cython.bint = (
-            skip_blanks(cursor.at, end)[0] == 10
-            and line_width(text, end) == 3
-            and line_width(last_line, end) == 4
-        )
-        if is_tidy and line_width(following, end) == 3:
+        if is_tidy and skip_blanks(cursor.at, end)[0] == 10 and line_width(following, end) == 3:
             return Frame.FRAMED
         return Frame.PLAUSIBLE if self.parses(text, cursor.at) else Frame.ODD
 

@@ -39,7 +39,7 @@ class March(MapProblem):
 
     def shape_of(self, head: bytes) -> Match:
         if head.strip() == b"0":
-            return Match.LAYOUT
+            return Match.FAINT
         if (first := _FIRST_LINES.match(head)) is None:
             return Match.FAINT if _FRAME.fullmatch(head) else Match.NO
         if any(len(side.lstrip(b"+")) > 6 or int(side) < 1 for side in first.group(1, 2)):

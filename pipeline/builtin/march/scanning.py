@@ -76,11 +76,16 @@ class MarchScanner(Scanner):
             message = f"expected T from 1 to the limit of {MAX_CASES:,}, found {count}"
             return [self.give_up(start, message)]
         self._declared = count
-        too_many = self.warning(f"T is above the statement's {CASES[1]}")
+        warnings: list[Cases | Diagnostic] = []
+        if count > CASES[1]:
+            warnings.append(self.warning(f"T is above the statement's {CASES[1]}"))
         self.advance(end)
-        return [too_many] if count > CASES[1] else []
+        return warnings
 
     def _close(self, start: int) -> list[Cases | Diagnostic]:
+        if start == len(self.data) and self.found and not self.wanted():
+            self.done = True
+            return []
         declared = counted(self._declared or 0, "case")
         if start < len(self.data):
             found = quoted(as_text(self.token(start)))
@@ -89,7 +94,7 @@ class MarchScanner(Scanner):
         self.done = True
         if self.wanted():
             return [self.error(f"expected {declared} (T), found {self.found:,}")]
-        return [] if self.found else [self.warning("the file holds no cases")]
+        return [self.warning("the file holds no cases")]
 
     def _lose_track(self, start: int, end: int | None) -> list[Cases | Diagnostic]:
         if end is None:
