@@ -408,3 +408,17 @@ def test_each_languages_example_compiles():
         write({f"class/{each.name}/example{each.extensions[0]}": each.example})
     write({"tests/1.ans": ""})
     assert pipeline.judge("tests", "class").scores["score"].to_list() == [100] * len(languages)
+
+
+def test_memory_that_a_process_hands_on_as_it_ends_is_counted_once(launcher):
+    relay = """
+    int ends[2]; char end; pipe(ends);
+    if (!fork()) {
+        volatile char *kept = malloc(100 << 20); for (int i = 0; i < 100 << 20; i += 4096) kept[i] = 1;
+        for (int i = 0; i < 150; i++) if (fork()) { usleep(i % 30 * 100); _exit(0); } else usleep(3000);
+        _exit(0);
+    }
+    close(ends[1]); read(ends[0], &end, 1);
+    """
+    limits = "--memory-limit", 110, "--time-limit", 20
+    assert verdicts({"relay.c": c(relay + OK)}, *limits, env=launcher) == {"relay": "AC"}

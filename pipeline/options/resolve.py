@@ -126,7 +126,8 @@ def _start_workers(options: Options, backend: Backend, stage: Stage) -> None:
     elif stage is Stage.VERIFY:
         backend.start_early(_EARLY_WORKERS, ["pipeline.judging.lazy"])
     elif problem is None or problem in IDS:
-        backend.start_early(_EARLY_WORKERS, ["pipeline.solving.file_groups"])
+        modules = [f"pipeline.builtin.{each}.problem" for each in IDS]
+        backend.start_early(_EARLY_WORKERS, ["pipeline.solving.file_groups", *modules])
 
 
 def _override(task: Task, options: Options, backend: Backend, progress: Progress) -> Task:

@@ -33,6 +33,7 @@
 #define SECOND 1000000000LL
 #define TICK (SECOND / 100)
 #define MOST_PROCESSES 2048
+#define SECOND_LOOKS 3
 #define MOST_HELD 64
 #define SMALL_OUTPUT (1 << 20)
 
@@ -204,6 +205,9 @@ static void watch(const Request *job, pid_t program, int output, int64_t started
             int is_news = memory > job->memory || memory > most_resident + most_resident / 4;
             most_resident = is_news ? memory : most_resident;
             memory = is_news ? measure_shared(before) : 0;
+            /* A process that ends between two readings leaves its share to be counted again. */
+            for (int again = 0; again < SECOND_LOOKS && memory > job->memory; again++)
+                memory = measure_shared(before);
         }
         report->memory = max(report->memory, memory);
         struct stat file;

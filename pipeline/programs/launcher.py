@@ -17,6 +17,7 @@ import time
 
 SECOND, TICK = 10**9, 10**7
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
+SECOND_LOOKS = 3
 TICKS, PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
 IS_FIRST = os.getpid() == 1
 REQUEST = (
@@ -119,11 +120,16 @@ def watch(job: Numbers, child: int, output: int, ended_pipe: int, report: Number
         follow_cpu(processes, seen)
         report["cpu"] = sum(seen.values())
         tick = job["short_tick"] if len(processes) > 1 else tick
-        ended, report["status"] = os.waitpid(child, os.WNOHANG)
+        ended = -1
+        while ended not in (0, child):  # orphans that have ended must not count as processes
+            ended, report["status"] = os.waitpid(-1, os.WNOHANG)
         if not ended and report["wall"] - measured < TICK:
             continue
         measured, size = report["wall"], os.fstat(output).st_size
         cpu, memory, threads = measure(processes)
+        # A process that ends between two readings leaves its share to be counted again.
+        for _ in range(SECOND_LOOKS if len(processes) > 1 else 0):
+            memory = measure(processes)[1] if memory > job["memory"] else memory
         cpu, report["memory"] = max(cpu, report["cpu"]), max(report["memory"], memory)
         breaches = [threads > job["processes"], memory > job["memory"]]
         if not ended:

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from xxhash import xxh3_64_digest
+from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
 from pipeline.cases.labels import write_answers
 from pipeline.cases.split import Cases, Match
@@ -22,12 +22,11 @@ from pipeline.common.columns import FixedWidth
 from pipeline.common.system import process_name
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.engine.jobs import Job, WorkerLost
-from pipeline.files.entries import new_hasher
 from pipeline.files.text import Decoder, is_plain, is_utf8
-from pipeline.solving.jobs import warm_up
 from pipeline.store.atomic_file import Draft
-from pipeline.tasks.builtin import MapSolver
-from pipeline.tasks.task import Limits
+
+if TYPE_CHECKING:
+    from pipeline.builtin.maps.problem import MapProblem
 
 _DIGEST_CHARACTERS = 16
 
@@ -50,7 +49,7 @@ class SolvedGroup:
 
 
 class _Solved(NamedTuple):
-    solver: MapSolver
+    problem: "MapProblem"
     hash: str
     runs: list[Cases]
     warnings: list[str]
@@ -62,26 +61,25 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
     """Its result has a None in the place of each file that it leaves."""
 
     files: Sequence[tuple[str, int]]  # each one's location and size
-    solvers: Sequence[MapSolver]
-    limits: Limits
+    problems: "Sequence[MapProblem]"
+    case_timeout: float
     repeat: int
-    drafts: str  # a folder of its own, since processes that share one wait for its lock
+    drafts: str  # how the path of each draft starts
 
     def failed(self, loss: WorkerLost) -> list[SolvedGroup | None]:
         return [None] * len(self.files)
 
     def run(self, heartbeat: Heartbeat) -> list[SolvedGroup | None]:
-        for solver in self.solvers:
-            warm_up(solver, self.limits, heartbeat)
-        heartbeat.allow("solve", self.limits.case_timeout)
+        for problem in self.problems:
+            problem.warm_up()
+        heartbeat.allow("solve", self.case_timeout)
         solved = [self._solve(*file, heartbeat) for file in self.files]
         results: list[SolvedGroup | None] = []
-        for found, own in groupby(solved, lambda file: file.solver if file else None):
+        for found, own in groupby(solved, lambda file: file.problem if file else None):
             files = list(own)
             if found:
                 with suppress(OSError):
-                    os.makedirs(self.drafts, exist_ok=True)  # noqa: PTH103
-                    drafts = f"{self.drafts}/{len(results)}-"
+                    drafts = f"{self.drafts}{len(results)}-"
                     results.append(self._gather(found, list(filter(None, files)), drafts))
                     continue
             results += [None] * len(files)
@@ -99,9 +97,9 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
             if b"\0" in data or not is_utf8(data):
                 return None  # the parent keeps count of guessed encodings
             text = Decoder().read(data, location)
-        if (solver := self._solver_of(text)) is None:
+        if (problem := self._problem_of(text)) is None:
             return None
-        problem, runs, warnings = solver.problem, [], []
+        runs, warnings = [], []
         for item in problem.scan([text]):
             if isinstance(item, Cases):
                 runs.append(item)
@@ -112,21 +110,20 @@ class FileGroupJob(Job[list[SolvedGroup | None]]):
         started = perf_counter()
         numbers = [problem.kernel_numbers(cases, self.repeat, heartbeat) for cases in runs]
         heartbeat.rest()
-        is_slow = perf_counter() - started > self.limits.case_timeout
+        is_slow = perf_counter() - started > self.case_timeout
         if not runs or is_slow or any(map(problem.declines_any, numbers)):
             return None
-        return _Solved(solver, new_hasher(data).hexdigest(), runs, warnings, numbers)
+        return _Solved(problem, xxh3_128_hexdigest(data), runs, warnings, numbers)
 
-    def _solver_of(self, text: bytes) -> MapSolver | None:
+    def _problem_of(self, text: bytes) -> "MapProblem | None":
         """Where only one problem is possible, solving every case is proof enough."""
-        start = self.solvers[0].problem.data_start(text)
-        possible = [each for each in self.solvers if each.problem.opening.match(text, start)]
+        start = self.problems[0].data_start(text)
+        possible = [each for each in self.problems if each.opening.match(text, start)]
         if len(possible) > 1:
-            possible = [each for each in possible if each.problem.match([text]) is Match.YES]
+            possible = [each for each in possible if each.match([text]) is Match.YES]
         return possible[0] if possible else None
 
-    def _gather(self, solver: MapSolver, files: Sequence[_Solved], drafts: str) -> SolvedGroup:
-        problem = solver.problem
+    def _gather(self, problem: "MapProblem", files: Sequence[_Solved], drafts: str) -> SolvedGroup:
         by_column = zip(*(each for file in files for each in file.numbers), strict=True)
         columns = problem.columns_of(list(map(b"".join, by_column)), self.repeat)
         runs = [cases for file in files for cases in file.runs]

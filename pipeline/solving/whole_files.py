@@ -9,7 +9,7 @@ from pipeline.files.discovery import InputFile
 from pipeline.solving.file_groups import FileGroupJob, SolvedGroup
 from pipeline.solving.files import FileSolver
 from pipeline.solving.results import ResultWriter
-from pipeline.tasks.builtin import MapSolver, read_builtin
+from pipeline.tasks.builtin import read_builtin
 from pipeline.tasks.task import Task
 
 _FILES_PER_GROUP = 512
@@ -48,11 +48,11 @@ def _results(
     solver: FileSolver, tasks: dict[str, Task], drafts: str
 ) -> Iterator[_Group | InputFile]:
     """Yield each group that a worker has solved, and between them the files that are left."""
-    setting = [MapSolver(registry.load(name)) for name in tasks], solver.task.limits, solver.repeat
+    setting = list(map(registry.load, tasks)), solver.task.limits.case_timeout, solver.repeat
 
     def job(number: int, tests: list[InputFile]) -> FileGroupJob:
         files = [(test.entry.location, test.entry.size) for test in tests]
-        return FileGroupJob(files, *setting, f"{drafts}/group-{number}")
+        return FileGroupJob(files, *setting, f"{drafts}/group-{number}-")
 
     planned = enumerate(_groups(solver.task.tests.files, solver.backend.jobs))
     items = (

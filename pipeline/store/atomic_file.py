@@ -1,7 +1,6 @@
 """Files that appear whole or not at all."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -53,6 +52,8 @@ class Draft:
 
     def copy_to(self, path: Path) -> None:
         """Do as `move_to`, for a path that may be on another file system."""
+        import shutil  # workers never need it
+
         self._complete()
         near = path.with_name(f".casewise-{os.getpid()}.tmp")
         try:

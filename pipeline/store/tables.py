@@ -37,6 +37,7 @@ class TableWriter:
             self.files["parquet"],
             schema,
             use_dictionary=[name for name in schema.names if name not in _NEARLY_UNIQUE],
+            compression={name: "none" if name == "digest" else "snappy" for name in schema.names},
             write_statistics=False,
         )
         mark = codecs.BOM_UTF8 if table == "scores" else b""

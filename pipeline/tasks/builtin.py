@@ -48,7 +48,7 @@ class MapSolver(Solver):
         return self.problem.kernel is not None
 
     def warm_up(self) -> None:
-        self.problem.answer(self.problem.example)
+        self.problem.warm_up()
 
     def solve(self, cases: Cases, repeat: int, heartbeat: Heartbeat) -> Outcomes:
         by_reference = partial(solve_case, self.problem, cases, repeat, heartbeat)

@@ -138,6 +138,9 @@ class MapProblem(ABC):
         except InvalidCase:
             return None
 
+    def warm_up(self) -> None:
+        self.answer(self.example)
+
     def accepts(self, case: bytes) -> bool:
         # A kernel also declines rare valid forms, such as +1.
         if self.kernel is not None and self.kernel.accepts(case):
