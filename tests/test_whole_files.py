@@ -8,8 +8,6 @@ import pytest
 import pipeline
 from pipeline.engine.heartbeat import Heartbeat
 from pipeline.solving.file_groups import FileGroupJob
-from pipeline.tasks.builtin import MapSolver
-from pipeline.tasks.task import Limits
 from tests.maps import MAKERS, PROBLEMS, small_file
 from tests.support import BLOXORZ, MARCH, MARCH_CASE, casewise, tree, write, zipped
 
@@ -55,8 +53,8 @@ def test_a_worker_takes_sound_files_and_leaves_the_others():
     texts = [MARCH, MARCH.replace("\n", "\r\n"), MARCH + "more", BLOXORZ, MARCH.encode("utf-16")]
     write({f"{number}.in": text for number, text in enumerate(texts)})
     files = [(f"{n}.in", Path(f"{n}.in").stat().st_size) for n in range(len(texts))]
-    solvers = [MapSolver(problem()) for problem in PROBLEMS.values()]
-    march, faulty, bloxorz, wide = FileGroupJob(files, solvers, Limits(), 1, "d").run(Heartbeat())
+    problems = [problem() for problem in PROBLEMS.values()]
+    march, faulty, bloxorz, wide = FileGroupJob(files, problems, 10, 1, "d").run(Heartbeat())
     assert list(march.columns["answer"]) == ["1", "2", "1", "2"] and faulty is wide is None
     assert list(bloxorz.columns["answer"]) == ["2", "Impossible"]
 
