@@ -131,6 +131,16 @@ def test_a_file_error_is_a_row_and_a_file_warning_stands_on_its_first_case():
     assert "c.in: the file holds no cases" in printed.stderr
 
 
+def test_long_outputs_reach_the_table_in_pieces_and_not_all_at_once():
+    write({f"{n}.in": f"{n}\n" for n in range(10)}, "tests")
+    write({"long.py": "print(input() * 6_000_000)\n"})
+    casewise("solve", "tests", "--solver", "long.py", "-j", "1", "-o", "run")
+    assert pipeline.load("run").results["answer"].to_list() == [
+        str(n) * 6_000_000 for n in range(10)
+    ]
+    assert pyarrow.parquet.read_metadata("run/results.parquet").num_row_groups > 1
+
+
 def test_like_warnings_are_counted():
     write({"1.in": BLOXORZ_CASE.lower() * 5 + "0 0\n"})
     printed = casewise("solve", "1.in").stderr

@@ -7,9 +7,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from importlib import import_module
+from threading import Event
+from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
 from pipeline.store.folder import RunFolder
@@ -18,6 +20,7 @@ from pipeline.store.schemas import FORMAT_VERSION
 
 if TYPE_CHECKING:
     from pipeline.store.arrow import Columns
+    from pipeline.store.results_table import ResultsTable
     from pipeline.store.row_log import RowLog
 
 _SECONDS_BETWEEN_SAVES = 0.1
@@ -60,14 +63,21 @@ class Checkpoint:
         self._closed: list[tuple[SavedFile, Callable[[], None] | None]] = []
         self._saving: deque[tuple[Future[None], list[Callable[[], None]]]] = deque()
         self._last_save = 0.0
-        self._warnings: deque[tuple[int, str]] = deque()
+        self._table: ResultsTable | None = None
+        self._open_table, self._stopping = ExitStack(), Event()
         self.records: list[FileRecord] = []
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
         """Stop saving. An interrupted run first saves what it has finished."""
+        self._stopping.set()
         with suppress(OSError):
             if kind and issubclass(kind, KeyboardInterrupt):
                 self._save()
@@ -75,9 +85,10 @@ class Checkpoint:
         self._thread.shutdown(cancel_futures=True)
         with suppress(OSError):
             self._journal.close()
+        self._open_table.__exit__(kind, error, traceback)
 
     def warm_up(self) -> None:
-        self._thread.submit(import_module, "pipeline.store.tables")
+        self._thread.submit(import_module, "pipeline.store.results_table")
 
     def recall(self) -> None:
         """Learn what earlier runs finished. Call it before the folder's run begins."""
@@ -135,8 +146,6 @@ class Checkpoint:
         """End a file. `then` runs once it is saved, so a visible answer can be resumed."""
         self.records.append(record)
         self._closed.append((SavedFile(record, self._file_start, warning), then))
-        if warning and record.cases:
-            self._warnings.append((self._file_start, warning))
         self._file_start += record.rows
         self.tend()
 
@@ -154,7 +163,7 @@ class Checkpoint:
         first_row, columns, closed = self._saved_rows, self._columns, self._closed
         self._saved_rows, self._columns, self._closed = self._rows, [], []
         self._last_save = time.monotonic()
-        previous = self._saving[-1][0] if self._saving else None
+        previous, ended = self._saving[-1][0] if self._saving else None, self._file_start
 
         def save() -> None:
             from pipeline.store.arrow import to_batch
@@ -162,7 +171,9 @@ class Checkpoint:
             if previous:
                 previous.result()  # after a failed save, another would leave a gap in the rows
             batches = [to_batch("results", columns)] if columns else []
-            self._write(first_row, iter(batches), [saved for saved, _ in closed])
+            self._write(first_row, iter(batches), files := [saved for saved, _ in closed])
+            warnings = [(f.first_row, f.warning) for f in files if f.warning and f.record.cases]
+            self._results().copy_until(ended, warnings)
 
         self._saving.append((self._thread.submit(save), [then for _, then in closed if then]))
 
@@ -195,26 +206,20 @@ class Checkpoint:
             self._log = RowLog(self._folder.work / "checkpoint.arrows", self._pieces)
         return self._log
 
+    def _results(self) -> "ResultsTable":
+        from pipeline.store.results_table import ResultsTable
+        from pipeline.store.tables import write_table
+
+        if self._table is None:
+            writer = self._open_table.enter_context(write_table(self._folder, "results"))
+            self._table = ResultsTable(writer, self._row_log(), self._first_row, self._stopping)
+        return self._table
+
     def write_results(self) -> None:
         self._save()
         self._settle(0)
         self._journal.close()
-        from pipeline.store import arrow, tables
-
-        row = self._first_row
-        with tables.write_table(self._folder, "results") as writer:
-            for batch in self._row_log().read(row, self._rows):
-                first, row = row, row + batch.num_rows
-                if self._warnings and self._warnings[0][0] < row:
-                    messages = batch["message"].to_pylist()
-                    while self._warnings and self._warnings[0][0] < row:
-                        at, warning = self._warnings.popleft()
-                        messages[at - first] = "; ".join(
-                            filter(None, (messages[at - first], warning))
-                        )
-                    column = arrow.to_array([messages], batch["message"].type)
-                    batch = batch.set_column(batch.num_columns - 1, "message", column)
-                writer.add_batch(batch)
+        self._open_table.close()
 
     def inputs(self) -> list[dict[str, Any]]:
         return [vars(record) for record in self.records]

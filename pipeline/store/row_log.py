@@ -1,6 +1,7 @@
 """The rows of `results` as they are solved, in a file that a later run can read on from."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,13 +16,14 @@ class RowLog:
     def __init__(self, path: Path, pieces: Sequence[Sequence[int]]) -> None:
         self._path = path
         self._pieces = list(pieces)
-        self._cached: tuple[int, pa.RecordBatch] | None = None
+        self._recent: deque[tuple[int, pa.RecordBatch]] = deque(maxlen=3)
 
     def append(self, first_row: int, batch: pa.RecordBatch) -> tuple[int, int, int]:
         data = batch.serialize()
         with self._path.open("ab") as file:
             piece = first_row, file.tell(), len(data)
             file.write(data)
+        self._recent.append((len(self._pieces), batch))
         self._pieces.append(piece)
         return piece
 
@@ -33,9 +35,11 @@ class RowLog:
             yield batch
 
     def _batch(self, index: int) -> pa.RecordBatch:
-        if self._cached is None or self._cached[0] != index:
+        # One thread reads earlier rows while another saves, so this looks through a copy.
+        if (batch := dict(self._recent.copy()).get(index)) is None:
             with self._path.open("rb") as file:
                 file.seek(self._pieces[index][1])
                 data = file.read(self._pieces[index][2])
-            self._cached = index, pa.ipc.read_record_batch(pa.py_buffer(data), schema_of("results"))
-        return self._cached[1]
+            batch = pa.ipc.read_record_batch(pa.py_buffer(data), schema_of("results"))
+            self._recent.append((index, batch))
+        return batch

@@ -15,7 +15,8 @@ from pipeline.store.arrow import Columns, schema_of, to_batch
 from pipeline.store.folder import RunFolder
 from pipeline.store.schemas import TABLES, TEXT
 
-ROWS_PER_PIECE = 65_536
+_ROWS_PER_PIECE = 65_536
+_BYTES_PER_PIECE = 32 << 20  # a row may hold a program's whole output
 _PARTS_HELD = 4096
 _FEW_ROWS = 8192  # looking through these costs less than importing pyarrow.compute
 
@@ -44,7 +45,7 @@ class TableWriter:
         self.files["csv"].write(mark + ",".join(schema.names).encode() + b"\n")
         self._columns: list[Columns] = []
         self._batches: list[pa.RecordBatch] = []
-        self._rows = 0
+        self._rows = self._bytes = 0
         self._writing: list[Future[None]] = []
 
     def add(self, columns: Columns) -> None:
@@ -58,6 +59,7 @@ class TableWriter:
     def add_batch(self, batch: pa.RecordBatch) -> None:
         self._convert()
         self._batches.append(batch)
+        self._bytes += batch.nbytes
         self._count(batch.num_rows)
 
     def _convert(self) -> None:
@@ -67,7 +69,7 @@ class TableWriter:
 
     def _count(self, rows: int) -> None:
         self._rows += rows
-        if self._rows >= ROWS_PER_PIECE:
+        if self._rows >= _ROWS_PER_PIECE or self._bytes >= _BYTES_PER_PIECE:
             self._flush()
         elif len(self._columns) > _PARTS_HELD:
             self._convert()
@@ -75,7 +77,7 @@ class TableWriter:
     def _flush(self) -> None:
         self._convert()
         piece = pa.Table.from_batches(self._batches, schema_of(self._table))
-        self._batches, self._rows = [], 0
+        self._batches, self._rows, self._bytes = [], 0, 0
         self._wait()
         if piece.num_rows:
             self._writing = [
