@@ -11,6 +11,7 @@ import pytest
 import pipeline
 from pipeline.analysis.analysis import analyse
 from pipeline.cli.columns import lay_out
+from pipeline.engine.load import tree_seconds
 from tests.runs import BUSY, QUIET, timed_run
 from tests.support import (
     BLOXORZ,
@@ -175,6 +176,23 @@ def test_a_run_records_the_load_of_other_processes():
         load = pipeline.solve("1.in", solver="model.py").info["load"]
         other.kill()
     assert load["other_cores"] > 0.25 and load["probe_ns"] > 0
+
+
+@linux_only
+def test_many_short_processes_of_our_own_are_not_taken_for_other_load():
+    family = """
+import os, sys, time
+for child in range(60):
+    if not os.fork():
+        while time.process_time() < 0.01 + child / 6000: pass
+        break
+os.write(1, b"%f\\n" % time.process_time())
+sys.stdin.read()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", family], **pipes) as parent:
+        used = sum(float(parent.stdout.readline()) for _ in range(61))
+        assert used - 0.1 < tree_seconds(parent.pid) < used + 0.7
 
 
 def test_against_counts_the_answers_that_a_broken_file_lost_and_the_cases_that_are_gone():

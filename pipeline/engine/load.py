@@ -27,7 +27,7 @@ class LoadMeter:
         if busy is None or self._busy is None or len(self._probes) < _LEAST_PROBES:
             return None
         try:
-            own = _own_seconds() - self._own + sum(map(_tree_seconds, workers))
+            own = _own_seconds() - self._own + sum(map(tree_seconds, workers))
         except OSError:
             return None
         others = (busy - self._busy - own) / (time.monotonic() - self._started)
@@ -50,11 +50,12 @@ def _own_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def _tree_seconds(process_id: int) -> float:
+def tree_seconds(process_id: int) -> float:
     """Return the CPU time of a process and all that it has started."""
     fields = Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()
-    seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    # The counts are rounded down, which loses about a tick for each of a judge's many launchers.
+    seconds = (sum(map(int, fields[11:15])) + 1) / os.sysconf("SC_CLK_TCK")
     for child in Path(f"/proc/{process_id}/task/{process_id}/children").read_text().split():
         with suppress(OSError):
-            seconds += _tree_seconds(int(child))
+            seconds += tree_seconds(int(child))
     return seconds
