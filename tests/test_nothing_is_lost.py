@@ -50,6 +50,20 @@ def test_a_good_run_outlives_reruns_with_faults_until_one_has_none():
     assert tree("run").keys() == good.keys() and tree("run/answers")["1.ans"] == "0\n"
 
 
+def test_a_kill_while_the_earlier_run_is_removed_leaves_none_of_it_for_good():
+    write({f"{n}.in": MARCH for n in range(1500)}, "tests")
+    solve, kept = ("solve", "tests", "-o", "run"), Path("run/earlier-runs/1/run.json")
+    casewise(*solve)
+    process = start(*solve)
+    wait_for(kept.exists)
+    while kept.exists() and process.poll() is None:
+        pass
+    process.kill()
+    process.wait()
+    casewise(*solve)
+    assert not Path("run/earlier-runs").exists()
+
+
 def test_marks_outlive_a_judge_without_its_compiler():
     source = '#include <stdio.h>\nint main() { puts("1"); }'
     write({"tests/1.in": "1\n", "tests/1.ans": "1\n", "class/ada.c": source})

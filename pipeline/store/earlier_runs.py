@@ -12,13 +12,17 @@ from pipeline.store.atomic_file import file_hash
 from pipeline.store.manifest import Manifest
 
 FOLDER = "earlier-runs"
+_DISCARDED = "discarded.json"  # the manifest of a run that is being removed
 
 
 def kept_in(run: Path) -> list[Path]:
     """Return the runs that are kept in a run folder, the latest first."""
+    return sorted(filter(manifest.read, _numbered(run)), key=lambda each: -int(each.name))
+
+
+def _numbered(run: Path) -> list[Path]:
     home = run / FOLDER
-    numbered = [each for each in home.iterdir() if each.name.isdecimal()] if home.is_dir() else []
-    return sorted(filter(manifest.read, numbered), key=lambda each: -int(each.name))
+    return [each for each in home.iterdir() if each.name.isdecimal()] if home.is_dir() else []
 
 
 def is_sound(run: Manifest) -> bool:
@@ -53,7 +57,7 @@ def keep(run: Path, earlier: Manifest, edited: Mapping[str, str], draft: Path) -
     else:
         duplicate(run / manifest.NAME, draft / manifest.NAME)
     (home := run / FOLDER).mkdir(exist_ok=True)
-    taken = [int(each.name) for each in home.iterdir() if each.name.isdecimal()]
+    taken = [int(each.name) for each in _numbered(run)]
     draft.rename(home / str(max(taken, default=0) + 1))
 
 
@@ -66,12 +70,16 @@ def duplicate(source: Path, target: Path) -> None:
 
 
 def discard_all(run: Path) -> None:
+    """Remove the kept runs. A kill leaves no run that lacks files, and the next call goes on."""
     for kept in kept_in(run):
-        written = (manifest.read(kept) or {}).get("written", {})
-        (kept / manifest.NAME).unlink()  # first, so that a kill leaves no run that lacks files
-        remove(kept, unchanged(kept, written.items()))
-        with suppress(OSError):
-            kept.rmdir()
+        (kept / manifest.NAME).replace(kept / _DISCARDED)
+    for kept in _numbered(run):
+        if discarded := manifest.read(kept, _DISCARDED):
+            remove(kept, unchanged(kept, discarded.get("written", {}).items()))
+            (kept / _DISCARDED).unlink()
+        for folder, _, _ in os.walk(kept, topdown=False):
+            with suppress(OSError):
+                Path(folder).rmdir()
     with suppress(OSError):
         (run / FOLDER).rmdir()
 

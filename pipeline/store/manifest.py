@@ -13,10 +13,10 @@ OUTPUTS = Path("outputs")
 Manifest = dict[str, Any]
 
 
-def read(folder: Path) -> Manifest | None:
+def read(folder: Path, name: str = NAME) -> Manifest | None:
     """Read a folder's `run.json`, or return None if it holds no run of ours."""
     try:
-        content = json.loads((folder / NAME).read_bytes()) if (folder / NAME).is_file() else None
+        content = json.loads((folder / name).read_bytes()) if (folder / name).is_file() else None
     except (OSError, ValueError):
         return None
     if not isinstance(content, dict) or content.get("product") != "casewise":
