@@ -132,14 +132,14 @@ class _AnswerIndex:
     def __init__(self, entries: Sequence[tuple[Entry, Role]]) -> None:
         self._by_place: dict[str, dict[str, Entry]] = defaultdict(dict)
         self._owners: dict[str, str] = {}  # of each usual answer path, whatever was selected
-        self._unrivalled: set[str] = set()  # those owners
         for entry, role in sorted(entries, key=lambda each: each[0].location):
             folder, _, base_name = entry.location.rpartition("/")
             if role is Role.INPUT or naming.is_polygon(base_name):
-                self._unrivalled.add(self._owners.setdefault(_usual_answer(entry), entry.location))
+                self._owners.setdefault(_usual_answer(entry), entry.location)
             if role is Role.ANSWER or folder.lower().endswith(("/output", "/outputs", "/out")):
                 place = naming.without_gz(entry.location).casefold()
                 self._by_place[place].setdefault(entry.location, entry)
+        self._unrivalled = set(self._owners.values())
 
     def has_rival(self, entry: Entry) -> bool:
         return entry.location not in self._unrivalled and _usual_answer(entry) in self._owners

@@ -163,7 +163,8 @@ class Checkpoint:
         first_row, columns, closed = self._saved_rows, self._columns, self._closed
         self._saved_rows, self._columns, self._closed = self._rows, [], []
         self._last_save = time.monotonic()
-        previous, ended = self._saving[-1][0] if self._saving else None, self._file_start
+        previous = self._saving[-1][0] if self._saving else None
+        files, ended = [saved for saved, _ in closed], self._file_start
 
         def save() -> None:
             from pipeline.store.arrow import to_batch
@@ -171,7 +172,7 @@ class Checkpoint:
             if previous:
                 previous.result()  # after a failed save, another would leave a gap in the rows
             batches = [to_batch("results", columns)] if columns else []
-            self._write(first_row, iter(batches), files := [saved for saved, _ in closed])
+            self._write(first_row, iter(batches), files)
             warnings = [(f.first_row, f.warning) for f in files if f.warning and f.record.cases]
             self._results().copy_until(ended, warnings)
 

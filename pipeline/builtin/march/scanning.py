@@ -83,18 +83,17 @@ class MarchScanner(Scanner):
         return warnings
 
     def _close(self, start: int) -> list[Cases | Diagnostic]:
-        if start == len(self.data) and self.found and not self.wanted():
-            self.done = True
-            return []
-        declared = counted(self._declared or 0, "case")
         if start < len(self.data):
             found = quoted(as_text(self.token(start)))
-            message = f"expected the end of the file after {declared} (T), found {found}"
+            message = f"expected the end of the file after {self._cases_declared()}, found {found}"
             return [self.give_up(start, message)]
         self.done = True
         if self.wanted():
-            return [self.error(f"expected {declared} (T), found {self.found:,}")]
-        return [self.warning("the file holds no cases")]
+            return [self.error(f"expected {self._cases_declared()}, found {self.found:,}")]
+        return [] if self.found else [self.warning("the file holds no cases")]
+
+    def _cases_declared(self) -> str:
+        return f"{counted(self._declared or 0, 'case')} (T)"
 
     def _lose_track(self, start: int, end: int | None) -> list[Cases | Diagnostic]:
         if end is None:
